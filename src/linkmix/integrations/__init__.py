@@ -1,0 +1,1 @@
+"""External programs, Optuna, scikit-learn and ioh. Each module imports only its own library."""

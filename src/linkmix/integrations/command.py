@@ -1,0 +1,164 @@
+"""An external program as the objective: JSON on its standard input, a number on its output."""
+
+import json
+import math
+import os
+import shlex
+import sys
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE, Popen
+from typing import Any, Self
+
+import numpy as np
+
+from linkmix.errors import InputError
+
+EARLY_CALLS = 10
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
+
+
+class Command:
+    """A program to call once for each solution, without a shell, from any number of threads.
+
+    A call that fails, prints no number or passes `timeout` seconds gives NaN. If the first ten
+    calls all do, the last of them raises InputError with the program's error output.
+    """
+
+    def __init__(
+        self, command: str | Sequence[str | os.PathLike[str]], timeout: float | None = None
+    ) -> None:
+        self.arguments = _split(command)
+        if timeout is not None and not timeout > 0:
+            raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
+        self.timeout = None if timeout is None else min(float(timeout), threading.TIMEOUT_MAX / 2)
+        self.__name__ = shlex.join(self.arguments)
+        self.last_failure: str | None = None
+        self._lock = threading.Lock()
+        self._calls = self._early_failures = 0
+        self._has_worked = False
+        self._idle: list[Popen] = []
+        self._supervisors: list[Popen] = []
+        self._finalizer = weakref.finalize(self, _stop, self._supervisors)
+
+    def __call__(self, x: Any) -> float:
+        text = json.dumps(x, default=_plain)
+        with self._lock:
+            if not self._finalizer.alive:
+                raise InputError(f"the command {self.__name__!r} is closed")
+            # Counted as they start, since in parallel the failures tend to come back first.
+            self._calls += 1
+            early = self._calls <= EARLY_CALLS
+            supervisor = self._idle.pop() if self._idle else self._new_supervisor()
+        reply = self._ask(supervisor, text)
+        if "cannot_start" in reply:
+            raise InputError(f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}")
+        value = _last_number(reply["output"]) if reply["status"] == 0 else math.nan
+        with self._lock:
+            if math.isnan(value):
+                self.last_failure = self._describe(reply)
+                self._early_failures += early
+            else:
+                self._has_worked = True
+        if self._early_failures == EARLY_CALLS:
+            self.check()
+        return value
+
+    def check(self) -> None:
+        """Raise InputError if calls were made and none has given a number."""
+        if self.last_failure and not self._has_worked:
+            raise InputError(
+                f"every call of {self.__name__!r} failed; the last {self.last_failure}"
+            )
+
+    def close(self) -> None:
+        """Kill the running calls, with all that they started, and refuse further ones."""
+        with self._lock:
+            self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.arguments, self.timeout)
+
+    def _new_supervisor(self) -> Popen:
+        # In a session of its own, it survives a signal to our process group and can clean up.
+        supervisor = Popen(
+            [sys.executable, "-I", "-S", SUPERVISOR],
+            stdin=PIPE,
+            stdout=PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self._supervisors.append(supervisor)
+        return supervisor
+
+    def _ask(self, supervisor: Popen, text: str) -> dict[str, Any]:
+        assert supervisor.stdout
+        place = {"cwd": os.getcwd(), "env": dict(os.environ)}
+        request = {"arguments": self.arguments, "text": text, "timeout": self.timeout, **place}
+        try:
+            print(json.dumps(request), file=supervisor.stdin, flush=True)
+            reply = json.loads(supervisor.stdout.readline())
+        except BaseException as error:
+            _stop([supervisor])
+            if isinstance(error, OSError | ValueError):
+                # Not NaN: the solution is not to blame, and a journal would keep the verdict.
+                raise InterruptedError(f"a call of {self.__name__!r} was stopped") from None
+            raise
+        self._idle.append(supervisor)
+        return reply
+
+    def _describe(self, reply: dict[str, Any]) -> str:
+        status = reply["status"]
+        if status is None:
+            cause = f"ran past the time limit of {self.timeout:g} s"
+        elif status == 0:
+            cause = f"did not end its output with a number: {reply['output'].strip()[-200:]!r}"
+        else:
+            cause = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
+        errors = reply["errors"].strip()[-1000:]
+        return f"{cause}; error output: {errors!r}" if errors else cause
+
+
+def _split(command: str | Sequence[str | os.PathLike[str]]) -> list[str]:
+    try:
+        words = (
+            shlex.split(command) if isinstance(command, str) else list(map(os.fsdecode, command))
+        )
+    except ValueError as error:
+        raise InputError(f"cannot split the command {command!r}: {error}") from None
+    if not words or "\0" in "".join(words):
+        raise InputError(f"the command must name a program, not {command!r}")
+    return words
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise InputError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
+
+
+def _last_number(output: str) -> float:
+    try:
+        return float(output.strip().rpartition("\n")[2])
+    except ValueError:
+        return math.nan
+
+
+def _stop(supervisors: list[Popen]) -> None:
+    for supervisor in supervisors:
+        if sys.platform != "win32":
+            supervisor.terminate()  # A forked copy of this process may hold the pipe open.
+        with suppress(OSError):
+            supervisor.stdin.close()  # type: ignore[union-attr]
+    for supervisor in supervisors:
+        supervisor.wait()
+        supervisor.stdout.close()  # type: ignore[union-attr]
