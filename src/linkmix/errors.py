@@ -2,8 +2,11 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable
+from numbers import Real
 from types import ModuleType
+from typing import Any
 
 
 class InputError(ValueError):
@@ -33,3 +36,21 @@ def require(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f'{module} is not installed; in the linkmix checkout, run: pip install ".[{extra}]"'
         ) from error
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """`value` as an int, if it is a whole number within the bounds. 1e6 is one."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
+        raise InputError(f"{name} must be a whole number, not {value!r:.80}")
+    number = math.floor(value)
+    if not least <= number <= most:
+        bounds = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be {bounds}, not {number:,}")
+    return number
+
+
+def one_of(kind: str, name: Any, valid: Collection[str]) -> str:
+    """`name`, if it is valid."""
+    if not isinstance(name, str) or name not in valid:
+        raise unknown(kind, name, valid)
+    return name

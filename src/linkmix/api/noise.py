@@ -1,0 +1,106 @@
+"""Noisy objectives: the best value seen is mostly luck, so the result is measured afresh."""
+
+import math
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from linkmix.api.session import Session
+from linkmix.engine import Population, Search, evaluate
+from linkmix.engine.ledger import BUDGET, GOAL, NO_LIMIT, TIME, Improvement, Limits
+from linkmix.engine.scheduler import Scheduler
+
+_SAMPLES = 30
+_CANDIDATES = 16
+
+
+class Runner(Protocol):
+    def run(self) -> None: ...
+
+
+def run_with_noise(session: Session, runner_for: Callable[[Scheduler], Runner]) -> None:
+    """Search, race the leading solutions, and report the winner's mean over new evaluations."""
+    ledger, gate = session.ledger, session.gate
+    budget, goal = ledger.limits.evaluations, gate.goal
+    samples = _SAMPLES if budget >= 10 * _SAMPLES else math.ceil(budget / 10)
+    racing = 0 if budget < 10 * _SAMPLES else min(budget // 10, 1000)
+    if budget == NO_LIMIT:
+        racing = 2 * _SAMPLES
+    ledger.limits.evaluations = max(budget - samples - racing, 1)
+    leaders = _Leaders()
+    session.scheduler.on_job_done = leaders.consider
+    search = runner_for(session.scheduler)
+    while True:
+        search.run()
+        reason, room = ledger.reason, budget - gate.evaluations
+        confirming = reason == GOAL and room >= 2 * samples + racing
+        candidates = gate.best[None].copy() if confirming else leaders.including(gate.best)
+        spare = 0 if confirming or reason == TIME else min(racing, room - samples)
+        if room > 0:
+            _measure(session, runner_for, _race(candidates, spare, min(samples, room)))
+        reached = gate.best_feasibility == 0 and gate.best_value >= goal
+        if reached or not confirming:
+            ledger.reason = GOAL if reached else BUDGET if reason == GOAL else reason
+            return
+
+
+def _measure(session: Session, runner_for: Callable[[Scheduler], Runner], race: Search) -> None:
+    """Run the race outside the limits, and put its winner in place of the best."""
+    ledger, gate = session.ledger, session.gate
+    saved = ledger.limits, ledger.on_news, gate.goal, len(ledger.history)
+    ledger.limits, ledger.on_news, gate.goal, ledger.reason = Limits(), None, math.nan, None
+    scheduler = Scheduler(race, session.run)
+    runner_for(scheduler).run()
+    ledger.limits, ledger.on_news, gate.goal, recorded = saved
+    gate.best[:], (gate.best_feasibility, gate.best_value) = scheduler.returned
+    gate.best_maxcv = -gate.best_feasibility + 0.0 if math.isfinite(gate.best_feasibility) else 0.0
+    del ledger.history[recorded:]
+    if ledger.record():
+        ledger.history[-1] = Improvement(gate.evaluations, ledger.seconds, ledger.value)
+
+
+def _race(candidates: np.ndarray, budget: int, samples: int) -> Search[tuple]:
+    """Successive halving, then a mean that had no part in the choice."""
+    candidates = candidates[: max(budget // 8, 1)]
+    rounds = math.ceil(math.log2(len(candidates)))
+    for left in range(rounds, 0, -1):
+        each = max(budget // left // len(candidates), 1)
+        means = yield from _means(candidates, each)
+        budget -= each * len(candidates)
+        order = np.argsort(means.fitness, kind="stable")[::-1]
+        candidates = candidates[order[: (len(order) + 1) // 2]]
+    return (yield from _means(candidates, samples + max(budget, 0))).member(0)
+
+
+def _means(candidates: np.ndarray, samples: int) -> Search[Population]:
+    """Mean scores, over the evaluations that did not fail."""
+    scored = yield from evaluate(np.repeat(candidates, samples, 0))
+    means = np.full((len(candidates), 2), -math.inf)
+    for mean, scores in zip(means, scored.scores.reshape(-1, samples, 2), strict=True):
+        if (valid := scores[:, 0] > -math.inf).any():
+            mean[:] = scores[valid].mean(0)
+    return Population(candidates, means)
+
+
+class _Leaders:
+    """The distinct solutions with the best scores that jobs have ended on."""
+
+    def __init__(self) -> None:
+        self._leaders: Population | None = None
+
+    def consider(self, solutions: np.ndarray, scores: np.ndarray) -> None:
+        ended, leaders = Population(solutions, scores), self._leaders
+        if leaders and len(leaders) == _CANDIDATES and ended.fitness.max() <= leaders.fitness[-1]:
+            return
+        ended = leaders + ended if leaders else ended
+        ranked = ended[np.argsort(ended.fitness, kind="stable")[::-1]]
+        self._leaders = ranked[_firsts(ranked.solutions)[:_CANDIDATES]]
+
+    def including(self, best: np.ndarray) -> np.ndarray:
+        rows = np.vstack([best, *(self._leaders.solutions if self._leaders else ())])
+        return rows[_firsts(rows)]
+
+
+def _firsts(rows: np.ndarray) -> np.ndarray:
+    return np.sort(np.unique(rows, axis=0, return_index=True)[1])

@@ -1,0 +1,96 @@
+"""Scores of evaluated solutions, in an open-addressed table under 64-bit keys.
+
+A key is a random linear form of the genes, so a trial's key follows from its changes alone.
+"""
+
+import numpy as np
+
+from linkmix.compiled import Floats2D, Genes, Ints, Ints2D, Struct, helper, kernel, struct
+
+MAX_SLOTS = 2**23  # of 24 bytes: 200 MB, and 300 MB while the table grows to that size
+_FIRST_SLOTS = 2**12
+_ZERO_KEY = 0x2545F4914F6CDD1D  # of the all-zero solution; a key of 0 marks an empty slot
+
+
+@struct
+class Cache(Struct):
+    salts: Ints
+    keys: Ints2D  # column 0
+    scores: Floats2D  # columns 1 and 2 of the same memory, so a lookup misses the CPU cache once
+    entries: int
+    capacity: int
+    wanted: int  # the key that `contains` looks for
+
+
+def new_cache(length: int) -> Cache:
+    cache = Cache(salts=np.random.PCG64(0).random_raw(length).view(np.int64) | 1)
+    _allocate(cache, _FIRST_SLOTS)
+    return cache
+
+
+def _allocate(cache: Cache, slots: int) -> None:
+    cache.keys = np.zeros((slots, 3), np.int64)
+    cache.scores = cache.keys.view(float)
+    cache.entries, cache.capacity = 0, slots * 5 // 8
+
+
+def make_room(cache: Cache) -> None:
+    """Grow a full table; at its bound, empty it."""
+    slots = len(cache.keys)
+    if slots >= MAX_SLOTS:
+        cache.keys.fill(0)
+        cache.entries = 0
+        return
+    old = Cache(keys=cache.keys, scores=cache.scores)
+    _allocate(cache, min(slots * (4 if slots < 2**20 else 2), MAX_SLOTS))
+    _copy_entries.run(old, cache)
+
+
+def key_for(cache: Cache, genes: np.ndarray) -> int:
+    """`key_of` in Python; storing it in a struct wraps it to 64 bits."""
+    return _ZERO_KEY + int(cache.salts @ genes)
+
+
+def contains(cache: Cache, genes: np.ndarray) -> bool:
+    cache.wanted = key_for(cache, genes)
+    return bool(_contains.run(cache))
+
+
+@helper
+def key_of(cache: Cache, genes: Genes) -> int:
+    key, salts = _ZERO_KEY, cache.salts
+    for i in range(len(genes)):
+        key += salts[i] * genes[i]
+    return key
+
+
+@helper
+def find(cache: Cache, key: int) -> int:
+    """The slot that holds the key, or else the empty one that would."""
+    keys = cache.keys
+    mask = len(keys) - 1
+    slot = ((key ^ (key >> 29)) * _ZERO_KEY >> 32) & mask
+    while keys[slot, 0] != 0 and keys[slot, 0] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@helper
+def store(cache: Cache, key: int, feasibility: float, value: float) -> None:
+    slot = find(cache, key)
+    cache.entries += cache.keys[slot, 0] == 0
+    cache.keys[slot, 0] = key
+    cache.scores[slot, 1], cache.scores[slot, 2] = feasibility, value
+
+
+@kernel
+def _contains(cache: Cache) -> int:
+    return int(cache.keys[find(cache, cache.wanted), 0] != 0)
+
+
+@kernel
+def _copy_entries(old: Cache, new: Cache) -> int:
+    for slot in range(len(old.keys)):
+        if old.keys[slot, 0] != 0:
+            store(new, old.keys[slot, 0], old.scores[slot, 1], old.scores[slot, 2])
+    return 0

@@ -1,0 +1,163 @@
+"""Hill climbing along a family of sets (Bosman and Thierens 2011, sections 3 and 6)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkmix.compiled import (
+    GeneRows,
+    Indices,
+    Ints,
+    Struct,
+    below,
+    helper,
+    kernel,
+    shuffle_step,
+    struct,
+)
+from linkmix.engine.jobs import Search, run_lanes
+from linkmix.engine.lane import DONE, GAINED, TRIAL, Lane, change, count_up
+from linkmix.engine.population import Population
+from linkmix.errors import InputError, one_of, whole_number
+from linkmix.linkage.family import Family
+
+MAX_INSTANCES = 2**20  # of one set, in an exhaustive climb
+_EXHAUSTIVE, _GENEPOOL, _SAMPLED = range(3)
+
+
+@dataclass(frozen=True)
+class Climbing:
+    """For each set in turn, move to the best of its instances, if that is a strict gain.
+
+    instances: "exhaustive", those in the "genepool", or that many random ones from the gene pool.
+    repeat: go on until no set gives a gain (HC), or visit each set once (HC1).
+    order: "random" for each solution, or as the "model" lists the sets.
+    """
+
+    instances: str | int = "exhaustive"
+    repeat: bool = False
+    order: str = "random"
+
+    def __post_init__(self) -> None:
+        one_of("order", self.order, ("random", "model"))
+        if isinstance(self.instances, str):
+            one_of("kind of instances", self.instances, ("exhaustive", "genepool"))
+        else:
+            whole_number("the number of instances", self.instances, 1)
+
+    def climb(
+        self,
+        start: Population | np.ndarray,
+        family: Family,
+        sizes: np.ndarray,
+        genepool: np.ndarray | None = None,
+    ) -> Search[Population]:
+        """Climb from each solution; bare rows are scored first. They are the default gene pool."""
+        settings = _Settings(
+            members=family.members,
+            starts=family.starts,
+            stops=family.stops,
+            sizes=sizes,
+            repeats=self.repeat,
+            shuffled=self.order == "random",
+        )
+        if self.instances == "exhaustive":
+            settings.kind, settings.counts = _EXHAUSTIVE, _count_instances(family, sizes)
+            return run_lanes(start, _propose, settings, len(family))
+        if genepool is None:
+            genepool = start.solutions if isinstance(start, Population) else start
+        settings.genepool = genepool
+        if self.instances == "genepool":
+            settings.kind = _GENEPOOL
+            settings.counts, settings.rows = _distinct_instances(family, genepool)
+            settings.first_rows = np.cumsum(settings.counts) - settings.counts
+        else:
+            settings.kind, settings.counts = _SAMPLED, np.full(len(family), int(self.instances))
+        return run_lanes(start, _propose, settings, len(family))
+
+
+def _count_instances(family: Family, sizes: np.ndarray) -> np.ndarray:
+    bits = np.zeros(len(family.members) + 1)
+    np.cumsum(np.log2(sizes[family.members]), out=bits[1:])
+    bits = bits[family.stops] - bits[family.starts]
+    if bits.max(initial=0) > np.log2(MAX_INSTANCES) + 1e-6:
+        raise InputError(
+            f"exhaustive climbing cannot finish: a set has 2^{bits.max():.0f} instances; "
+            'use instances="genepool"'
+        )
+    return np.rint(np.exp2(bits)).astype(int)
+
+
+def _distinct_instances(family: Family, genepool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many instances each set has in the gene pool, and a row that holds each."""
+    salts = np.random.PCG64(0).random_raw(len(family.members)).view(np.int64)
+    keys = np.zeros((len(family.members) + 1, len(genepool)), np.int64)
+    np.cumsum(genepool.T[family.members] * salts[:, None], axis=0, out=keys[1:])
+    rows = [
+        np.unique(keys[stop] - keys[start], return_index=True)[1]
+        for start, stop in zip(family.starts, family.stops, strict=True)
+    ]
+    return np.array([*map(len, rows)], int), np.concatenate([*rows, []]).astype(np.uint32)
+
+
+@struct
+class _Settings(Struct):
+    members: Indices
+    starts: Ints
+    stops: Ints
+    sizes: Ints
+    repeats: int
+    shuffled: int
+    kind: int
+    counts: Ints  # of instances to try, for each set
+    genepool: GeneRows
+    first_rows: Ints
+    rows: Indices
+
+
+@helper
+def _try_instance(climbing: _Settings, lane: Lane, chosen: int, instance: int) -> bool:
+    """Put an instance on a set, unless it is the one that the visit began with."""
+    trial, members, saved = lane.trial, climbing.members, lane.saved
+    start, stop = climbing.starts[chosen], climbing.stops[chosen]
+    if climbing.kind == _EXHAUSTIVE:
+        if instance == 0:
+            return False
+        for i in range(start, stop):  # the digits of `instance` are steps from the saved values
+            v, size = members[i], climbing.sizes[members[i]]
+            change(trial, v, (saved[v] + instance) % size)
+            instance //= size
+        return True
+    row = below(lane.stream, len(climbing.genepool))
+    if climbing.kind == _GENEPOOL:
+        row = climbing.rows[climbing.first_rows[chosen] + instance]
+    donor, new = climbing.genepool[row], False
+    for i in range(start, stop):
+        new |= donor[members[i]] != saved[members[i]]
+    for i in range(start, stop if new else start):
+        change(trial, members[i], donor[members[i]])
+    return trial.count > 0
+
+
+@kernel
+def _propose(climbing: _Settings, lane: Lane) -> int:
+    """`cursor` counts visits to sets, `counter` is the one to end at, `step` the next instance."""
+    sets = len(climbing.starts)
+    if lane.phase == 0:
+        count_up(lane.order, sets)
+        lane.phase, lane.counter = 1, sets
+    elif lane.outcome == GAINED and climbing.repeats:
+        lane.counter = lane.cursor + sets  # every other set may now have a gain again
+    while lane.cursor < lane.counter:
+        if climbing.shuffled and lane.cursor < sets and lane.step == 0:
+            shuffle_step(lane.stream, lane.order, lane.cursor, sets)
+        chosen = lane.order[lane.cursor % sets]
+        if lane.step == 0:
+            for i in range(climbing.starts[chosen], climbing.stops[chosen]):
+                lane.saved[climbing.members[i]] = lane.trial.x[climbing.members[i]]
+        while lane.step < climbing.counts[chosen]:
+            lane.step += 1
+            if _try_instance(climbing, lane, chosen, lane.step - 1):
+                return TRIAL
+        lane.cursor, lane.step = lane.cursor + 1, 0
+    return DONE

@@ -1,0 +1,1 @@
+"""Runners decide where and when trials are evaluated; see docs/architecture.md."""

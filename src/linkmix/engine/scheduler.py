@@ -1,0 +1,91 @@
+"""Steps an algorithm's coroutines, and queues the jobs that they wait for."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from linkmix.engine.jobs import Search
+from linkmix.engine.lane import Job
+from linkmix.engine.run import Run
+
+
+@dataclass(slots=True)
+class Task:
+    search: Search
+    parent: "Task | None" = None
+    position: int = 0  # among the parent's results
+    job: Job = field(init=False)
+    started: int = 0  # rows of the job that a runner has taken
+    waiting: int = 0  # rows, or child tasks, that have not ended
+    results: list | None = None
+
+
+class Scheduler:
+    def __init__(self, search: Search, run: Run) -> None:
+        self.finished = False
+        self.returned: Any = None
+        self.on_job_done: Callable[[np.ndarray, np.ndarray], None] | None = None
+        self._run = run
+        self._resumable = deque([Task(search)])
+
+    def next_task(self) -> Task | None:
+        """Resume coroutines until one yields a job. None if all must wait, or have ended."""
+        while self._resumable:
+            task = self._resumable.popleft()
+            results, task.results = task.results, None
+            try:
+                request = task.search.send(results)
+            except StopIteration as stop:
+                self._end(task, stop.value)
+                continue
+            if isinstance(request, list):
+                self._fork(task, request)
+                continue
+            if request.solutions.shape[1] != self._run.length:
+                raise ValueError(f"the algorithm's solutions must have {self._run.length} genes")
+            request.seed = self._run.next_seed()
+            task.job, task.started, task.waiting = request, 0, len(request.scores)
+            return task
+        return None
+
+    def complete(self, task: Task, rows: int) -> bool:
+        """Note that rows of a task's job are done; return whether all are."""
+        done = self._release(task, rows)
+        if done and self.on_job_done:
+            self.on_job_done(task.job.solutions, task.job.scores)
+        return done
+
+    def _release(self, task: Task, count: int) -> bool:
+        task.waiting -= count
+        if task.waiting == 0:
+            self._resumable.append(task)
+        return task.waiting == 0
+
+    def _fork(self, task: Task, searches: list[Search]) -> None:
+        if self._run.width == 1 or not searches:
+            task.waiting = 1
+            self._resumable.append(Task(_in_turn(searches), task))
+        else:
+            task.waiting, task.results = len(searches), [None] * len(searches)
+            self._resumable.extend(Task(search, task, i) for i, search in enumerate(searches))
+
+    def _end(self, task: Task, value: Any) -> None:
+        parent = task.parent
+        if parent is None:
+            self.finished, self.returned = True, value
+            return
+        if parent.results is None:
+            parent.results = value
+        else:
+            parent.results[task.position] = value
+        self._release(parent, 1)
+
+
+def _in_turn(searches: list[Search]) -> Search[list]:
+    results = []
+    for search in searches:
+        results.append((yield from search))
+    return results

@@ -1,0 +1,101 @@
+"""ECGA's marginal product model: a partition, merged greedily while its description shortens."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkmix.compiled import helper, jit
+from linkmix.linkage.family import Context, Family, in_blocks
+from linkmix.linkage.information import entropy_terms, pair_information
+
+
+@dataclass(frozen=True)
+class MarginalProduct:
+    """Minimizes log2(n + 1) * (parameters) + n * (entropy), summed over the groups."""
+
+    def learn(self, solutions: np.ndarray, run: Context) -> Family:
+        family = in_blocks(lambda variables: _partition(solutions, variables, run), run)
+        return family.select(run.rng.permutation(len(family)))
+
+
+def _partition(solutions: np.ndarray, variables: np.ndarray, run: Context) -> Family:
+    n, instances = len(solutions), run.space.sizes[variables]
+    information = pair_information(solutions, variables, False, run.spread)
+    entropies = information.diagonal().astype(float)
+    free = (instances - 1).astype(np.float32)
+    gains = np.multiply(information, n, out=information)
+    gains -= math.log2(n + 1) * np.outer(free, free)
+    np.fill_diagonal(gains, 0)
+    codes = np.ascontiguousarray(solutions[:, variables].T, np.uint32)
+    groups = np.arange(len(variables))
+    _merge_greedily(codes, instances, entropies, gains, gains.argmax(1), entropy_terms(n), groups)
+    order = np.argsort(groups, kind="stable")
+    bounds = np.flatnonzero(np.diff(groups[order], prepend=-1, append=len(groups)))
+    return Family(variables[order].astype(np.uint32), bounds[:-1], bounds[1:])
+
+
+@helper
+def _joint_entropy(
+    first: np.ndarray,
+    second: np.ndarray,
+    radix: int,
+    cells: int,
+    terms: np.ndarray,
+    counts: np.ndarray,
+) -> float:
+    for row in range(len(first)):
+        counts[first[row] * np.uint64(radix) + second[row]] += 1
+    entropy = 0.0
+    for cell in range(cells):
+        entropy += terms[counts[cell]]
+        counts[cell] = 0
+    return entropy
+
+
+@jit
+def _merge_greedily(
+    codes: np.ndarray,
+    instances: np.ndarray,
+    entropies: np.ndarray,
+    gains: np.ndarray,
+    partners: np.ndarray,
+    terms: np.ndarray,
+    groups: np.ndarray,
+) -> None:
+    """`codes[g]` numbers each solution's instance of group g; `partners[g]` is g's best merge."""
+    length, n = codes.shape
+    cost = math.log2(n + 1)
+    # A merge can only pay if (a - 1)(b - 1) < n, which bounds the cells of its table.
+    counts = np.zeros(4 * n + 4, np.uint32)
+    while True:
+        a = 0
+        for g in range(length):
+            if gains[g, partners[g]] > gains[a, partners[a]]:
+                a = g
+        b = partners[a]
+        if gains[a, b] <= 0:
+            return
+        cells = instances[a] * instances[b]
+        entropies[a] = _joint_entropy(codes[a], codes[b], instances[b], cells, terms, counts)
+        for row in range(n):
+            codes[a, row] = codes[a, row] * instances[b] + codes[b, row]
+        instances[a], entropies[b] = cells, 0
+        for g in range(length):
+            if groups[g] == b:
+                groups[g] = a
+            gain = -cost * (cells - 1) * (instances[g] - 1)
+            if g != a and gain + n * min(entropies[a], entropies[g]) > 1e-6:
+                joint = _joint_entropy(
+                    codes[a], codes[g], instances[g], cells * instances[g], terms, counts
+                )
+                gain += n * (entropies[a] + entropies[g] - joint)
+            gains[a, g] = gains[g, a] = gain
+            gains[b, g] = gains[g, b] = 0
+        for g in range(length):
+            if g == a or partners[g] == a or partners[g] == b:
+                for other in range(length):
+                    if gains[g, other] > gains[g, partners[g]]:
+                        partners[g] = other
+            elif gains[g, a] > gains[g, partners[g]]:
+                partners[g] = a

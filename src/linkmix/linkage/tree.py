@@ -1,0 +1,70 @@
+"""The linkage tree (Thierens 2010; Thierens and Bosman 2011)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from linkmix.errors import one_of
+from linkmix.linkage.clustering import average_linkage, lay_out
+from linkmix.linkage.family import Context, Family, in_blocks
+from linkmix.linkage.information import pair_information
+
+_IDENTICAL = 1 - 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree(Family):
+    """The clusters without the root: the most recent merge first, single variables last."""
+
+    variables: np.ndarray  # of the leaves, which are nodes 0 to l - 1
+    children: np.ndarray  # merge m makes node l + m
+    levels: np.ndarray  # the similarity at each merge
+    measure: Callable[[np.ndarray], np.ndarray] | None  # similarities among given variables
+
+    @classmethod
+    def of_similarity(
+        cls,
+        similarity: np.ndarray,
+        variables: np.ndarray,
+        filtered: bool = False,
+        measure: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> "Tree":
+        """Cluster `variables`; this overwrites their float32 matrix, which must not be negative."""
+        length = len(variables)
+        children, levels = average_linkage(similarity)
+        starts, stops = lay_out(children, length)
+        members = np.empty(length, np.uint32)
+        members[starts[:length]] = variables
+        # The chain finds merges in another order than the greedy algorithm makes them.
+        newest_first = length + np.argsort(-levels[:-1], kind="stable")[::-1]
+        nodes = np.concatenate([newest_first, np.arange(length)])
+        if filtered:  # variables that always agree are only ever exchanged together
+            kept = np.ones(len(starts), bool)
+            kept[children[levels >= _IDENTICAL]] = False
+            nodes = nodes[kept[nodes]]
+        return cls(members, starts[nodes], stops[nodes], variables, children, levels, measure)
+
+
+@dataclass(frozen=True)
+class LinkageTree:
+    """Average-linkage clustering on mutual information, plain ("mi") or normalized ("nmi").
+
+    `filtered` drops two clusters that merge at a similarity of 1, and keeps their union.
+    """
+
+    similarity: str = "nmi"
+    filtered: bool = False
+
+    def __post_init__(self) -> None:
+        one_of("similarity", self.similarity, ("mi", "nmi"))
+
+    def learn(self, solutions: np.ndarray, run: Context) -> Family:
+        measure = partial(pair_information, solutions, normalized=self.similarity == "nmi")
+
+        def tree(variables: np.ndarray) -> Tree:
+            similarity = measure(variables, spread=run.spread)
+            return Tree.of_similarity(similarity, variables, self.filtered, measure)
+
+        return in_blocks(tree, run)

@@ -1,0 +1,80 @@
+"""A problem: an objective together with its space, its direction and what is known about it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linkmix.errors import one_of
+from linkmix.problems.trial import Evaluator, Trial, new_trial
+from linkmix.space import Space, SpaceLike
+
+
+class Problem:
+    """Callable as `problem(x)`. A run stops by itself at `optimum`, if that is known."""
+
+    optimum_is_bound = False  # nothing beats `optimum`, but no solution need reach it
+
+    def __init__(self, space: SpaceLike, direction: str, optimum: float | None = None) -> None:
+        self.space = Space(space)
+        self.direction = one_of("direction", direction, ("max", "min"))
+        self.optimum = optimum
+        self.name = type(self).__name__
+        self.format: str | None = None
+
+    @property
+    def length(self) -> int:
+        return len(self.space)
+
+    def __call__(self, x: Any) -> float:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.direction}imize over {self.length} variables>"
+
+
+class BlackBox(Problem):
+    """A user's objective as a problem, for `solve`, studies and `learn_linkage`."""
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        space: SpaceLike,
+        direction: str = "max",
+        optimum: float | None = None,
+    ) -> None:
+        super().__init__(space, direction, optimum)
+        self.function = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def __call__(self, x: Any) -> float:
+        return self.function(x)
+
+
+class CompiledProblem(Problem):
+    """A problem that a kernel evaluates."""
+
+    def evaluator(self) -> Evaluator:
+        raise NotImplementedError
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return self.evaluator()
+
+    def evaluate(self, genes: np.ndarray) -> Trial:
+        trial = new_trial(self.length)
+        trial.x = genes
+        self._evaluator.kernel.run(self._evaluator.data, trial)
+        return trial
+
+    def __call__(self, x: Any) -> float:
+        return self.evaluate(self.space.encode(x)).value
+
+    def violation(self, x: Any) -> float:
+        """Zero where x is feasible. For MaxSAT, the number of falsified hard clauses."""
+        return self.evaluate(self.space.encode(x)).violation
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Private attributes hold addresses, which mean nothing in another process.
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
