@@ -5,8 +5,9 @@ from typing import Any
 
 from linkmix.errors import InputError, unknown
 from linkmix.formats.files import FilePath, read_toml
+from linkmix.space import MAX_VALUES
 
-MAX_RANGE_VALUES = 1_000_000  # in all the ranges of a file together
+MAX_RANGE_VALUES = 10_000_000  # in all the ranges of a file together
 RANGE_KEYS = ("min", "max", "step")
 
 
@@ -54,6 +55,9 @@ def _integer_range(entry: dict[str, Any], room: int) -> list[int]:
     low, high, step = entry["min"], entry["max"], entry.get("step", 1)
     if low > high or step < 1:
         raise InputError("a range needs min <= max and step >= 1")
-    if (high - low) // step >= room:
-        raise InputError(f"the file's ranges hold over {MAX_RANGE_VALUES:,} values; use a step")
+    if (high - low) // step >= min(room, MAX_VALUES):
+        raise InputError(
+            f"a range holds up to {MAX_VALUES:,} values, and all together {MAX_RANGE_VALUES:,}; "
+            "use a step"
+        )
     return list(range(low, high + 1, step))

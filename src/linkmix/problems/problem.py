@@ -20,6 +20,7 @@ class Problem:
         self.space = Space(space)
         self.direction = one_of("direction", direction, ("max", "min"))
         self.optimum = optimum
+        self.best_solution: np.ndarray | None = None
         self.name = type(self).__name__
         self.format: str | None = None
 

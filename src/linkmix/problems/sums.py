@@ -125,7 +125,6 @@ class TableSum(Sum):
             tables = tables.reshape(len(tables), -1)
         self.offsets, entries = flatten(tables)
         self.entries = finite("table entries", entries)
-        self.best_solution: np.ndarray | None = None
         self._check_table_sizes()
 
     def _check_table_sizes(self) -> None:
