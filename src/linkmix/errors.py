@@ -42,7 +42,7 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
     """`value` as an int, if it is a whole number within the bounds. 1e6 is one."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {value!r:.80}")
-    number = math.floor(value)
+    number = int(value)  # type: ignore[call-overload]
     if not least <= number <= most:
         bounds = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise InputError(f"{name} must be {bounds}, not {number:,}")

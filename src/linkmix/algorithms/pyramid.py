@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkmix.engine import Climbing, Mixing, Population, Run, Search, Solution, together
+from linkmix.engine import Climbing, Mixing, Population, Run, Search, Solution, in_every_slot
 from linkmix.linkage import Family, LinkageTree, Model
 from linkmix.space import GENE
 
@@ -26,7 +26,7 @@ class P3:
                 yield from pyramid.iterate()
                 run.linkage = pyramid.linkage
 
-        yield from together(climber() for _ in range(run.width))
+        yield from in_every_slot(climber)
 
 
 class Level:

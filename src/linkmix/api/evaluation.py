@@ -30,7 +30,7 @@ class Evaluation:
         if isinstance(self._function, Problem) and self._function.length != problem.length:
             raise InputError(f"{self._function!r} does not fit a space of {problem.length}")
         self._space = problem.space
-        self.workers = _count_or_pool(options.workers)
+        self.workers = count_or_pool(options.workers)
         self.objective = Objective(
             self._function,
             problem.space,
@@ -69,7 +69,7 @@ class Evaluation:
             return None
         if not isinstance(function, CompiledProblem):
             adapter = objective_adapter(function, options.constraint)
-            return adapter and Evaluator(adapter, Struct())
+            return Evaluator(adapter, Struct()) if adapter else None
         skips_in_python = self.objective.skip_errors and getattr(function, "calls_python", False)
         fits = function is problem or (
             np.array_equal(function.space.sizes, self._space.sizes)
@@ -138,7 +138,7 @@ def _plain_outcome(returned: Any, x: np.ndarray) -> Outcome:
     return to_number(returned, x), 0.0, 0.0
 
 
-def _count_or_pool(workers: Any) -> Any:
+def count_or_pool(workers: Any) -> Any:
     if workers is None:
         return 1
     if isinstance(workers, Executor) or hasattr(workers, "nthreads"):

@@ -90,7 +90,7 @@ class Options:
         if isinstance(sets, str | PathLike):
             from linkmix.formats import read_linkage
 
-            sets = read_linkage(sets)
+            sets = read_linkage(sets, len(space))
         model = sets if isinstance(sets, Fixed) else Fixed(getattr(sets, "sets", sets))
         model.check(len(space))
         return model

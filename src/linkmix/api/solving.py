@@ -86,7 +86,9 @@ def _solve(problem: Problem, options: Options) -> Result:
 def _as_journalled(options: Options, journal: Journal, batched: bool) -> Options:
     """Resume with the seed and the batch size of the first call, unless they are given."""
     names = ("seed", "batch_size") if batched else ("seed",)
-    unset = {name: journal.settings.get(name) for name in names if getattr(options, name) is None}
+    unset: dict = {
+        name: journal.settings.get(name) for name in names if getattr(options, name) is None
+    }
     return replace(options, **unset)
 
 
@@ -107,7 +109,7 @@ def _run(session: Session, evaluation: Evaluation, journal: Journal | None) -> N
         if not evaluation.batched:
             evaluation.connect(session.gate)
         if evaluation.structured:
-            run.terms = session.gate.terms
+            run.terms = evaluation.structured.terms()
             if journal:
                 stack.enter_context(checkpoint.keep_improvements(session, journal))
         if not evaluation.batched and evaluation.workers > 1:

@@ -58,7 +58,7 @@ class Kernel:
 
     @cached_property
     def address(self) -> int:
-        return self._compiled.address
+        return int(self._compiled.address or 0)
 
     @cached_property
     def run(self) -> Callable[..., int]:

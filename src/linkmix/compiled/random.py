@@ -28,9 +28,9 @@ def _draw(stream: Stream) -> np.uint64:
 
 
 @helper
-def stream_seed(seed: int, index: int) -> np.int64:
+def stream_seed(seed: int, index: int) -> int:
     """The starting state of stream number `index` of `seed`."""
-    return np.int64(_scramble(_scramble(np.uint64(seed)) + np.uint64(index) * _GAMMA))
+    return int(np.int64(_scramble(_scramble(np.uint64(seed)) + np.uint64(index) * _GAMMA)))
 
 
 @helper
@@ -52,4 +52,4 @@ def shuffle_step(stream: Stream, items: Indices, start: int, stop: int) -> int:
     item = items[other]
     items[other] = items[start]
     items[start] = item
-    return np.int64(item)  # type: ignore[return-value]
+    return int(np.int64(item))

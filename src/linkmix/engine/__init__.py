@@ -1,7 +1,7 @@
 """The parts that algorithms are written with. The runners behind them are not public."""
 
 from linkmix.engine.climbing import Climbing
-from linkmix.engine.jobs import Search, evaluate, evaluate_one, together
+from linkmix.engine.jobs import Search, evaluate, evaluate_one, in_every_slot, together
 from linkmix.engine.mixing import Mixing
 from linkmix.engine.population import FAILED, Population, Score, Solution
 from linkmix.engine.run import Algorithm, Run
@@ -18,5 +18,6 @@ __all__ = [
     "Solution",
     "evaluate",
     "evaluate_one",
+    "in_every_slot",
     "together",
 ]

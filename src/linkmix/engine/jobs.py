@@ -1,6 +1,6 @@
 """What algorithms ask of the engine. Each of these is used with `yield from`."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,8 +11,8 @@ from linkmix.engine.population import Population, Score
 from linkmix.space import GENE
 
 T = TypeVar("T")
-# A coroutine that yields jobs, or lists of coroutines to run at once, and returns a T.
-Search = Generator[Job | list, Any, T]
+# A coroutine that yields jobs, or coroutines to run beside each other, and returns a T.
+Search = Generator[Job | list | Callable, Any, T]
 
 
 def evaluate(solutions: Any) -> Search[Population]:
@@ -29,6 +29,11 @@ def evaluate_one(x: np.ndarray) -> Search[Score]:
 def together(searches: Iterable[Search[T]]) -> Search[list[T]]:
     """Run coroutines at once, or in turn where one trial is in flight. Return their results."""
     return (yield list(searches))
+
+
+def in_every_slot(endless: Callable[[], Search[None]]) -> Search[None]:
+    """Keep one endless coroutine going for each trial that may be in flight, also as that grows."""
+    yield endless
 
 
 def run_lanes(

@@ -30,10 +30,12 @@ class Scheduler:
         self.on_job_done: Callable[[np.ndarray, np.ndarray], None] | None = None
         self._run = run
         self._resumable = deque([Task(search)])
+        self._endless: Callable[[], Search] | None = None
+        self._slots = 0
 
     def next_task(self) -> Task | None:
         """Resume coroutines until one yields a job. None if all must wait, or have ended."""
-        while self._resumable:
+        while self._resumable or self._open_slot():
             task = self._resumable.popleft()
             results, task.results = task.results, None
             try:
@@ -43,6 +45,9 @@ class Scheduler:
                 continue
             if isinstance(request, list):
                 self._fork(task, request)
+                continue
+            if not isinstance(request, Job):
+                self._endless = request
                 continue
             if request.solutions.shape[1] != self._run.length:
                 raise ValueError(f"the algorithm's solutions must have {self._run.length} genes")
@@ -63,6 +68,12 @@ class Scheduler:
         if task.waiting == 0:
             self._resumable.append(task)
         return task.waiting == 0
+
+    def _open_slot(self) -> bool:
+        if self._endless and self._slots < self._run.width and not self.finished:
+            self._slots += 1
+            self._resumable.append(Task(self._endless()))
+        return bool(self._resumable)
 
     def _fork(self, task: Task, searches: list[Search]) -> None:
         if self._run.width == 1 or not searches:

@@ -29,6 +29,7 @@ def pair_information(
     matrix = np.empty((len(variables), len(variables)), np.float32)
     entropies = np.empty(len(variables))
     data: tuple
+    fill: Callable[..., None]
     if solutions.max() < 2:
         words = np.zeros((-(-len(solutions) // 64), len(variables)), np.int64)
         ones = np.zeros(len(variables), np.uint32)

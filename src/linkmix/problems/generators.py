@@ -19,7 +19,7 @@ GENERATORS: dict[str, Callable[..., Problem]] = {
 }
 
 
-def generate(kind: str, length: int, seed: int = 0, **settings: Any) -> Problem:
+def generate(kind: str, length: int, /, seed: int = 0, **settings: Any) -> Problem:
     """Instance number `seed` of a kind of problem; kinds without randomness ignore it."""
     generator = GENERATORS[one_of("problem", kind, GENERATORS)]
     parameters = inspect.signature(generator).parameters.keys() - {"length"}

@@ -19,10 +19,8 @@ class Pairwise(Sum):
 
     def __init__(self, length: int, pairs: Any, weights: Any, direction: str) -> None:
         pairs, self.weights = np.asarray(pairs), finite("weights", weights)
-        if (
-            self.weights.ndim != 1
-            or ((pairs.size or self.weights.size)
-            and (pairs.shape != (len(self.weights), 2)))
+        if self.weights.ndim != 1 or (
+            (pairs.size or self.weights.size) and (pairs.shape != (len(self.weights), 2))
         ):
             raise InputError("expected one pair of variables for each weight")
         super().__init__(2 * np.arange(len(self.weights) + 1), pairs.ravel(), length, direction)

@@ -113,7 +113,7 @@ def evaluate_change(terms: Terms, trial: Trial) -> int:
     for i in range(trial.count):
         v = trial.changed[i]
         for use in range(terms.use_starts[v], terms.use_starts[v + 1]):
-            t = np.int64(terms.uses[use])
+            t = terms.uses[use] + 0  # signed, like every other term number
             if marks[t] == mark:
                 continue
             marks[t] = mark

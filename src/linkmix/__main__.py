@@ -1,0 +1,3 @@
+from linkmix.cli import main
+
+main()

@@ -1,0 +1,135 @@
+"""`linkmix solve`."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from linkmix.cli import arguments as shared
+from linkmix.cli import report
+from linkmix.errors import InputError
+
+
+def solve(
+    source: Annotated[str | None, Argument(metavar="[PROBLEM]", help=shared.PROBLEM_HELP)] = None,
+    format: shared.Format = None,
+    index: shared.Index = None,
+    maximize: shared.Maximize = None,
+    black_box: Annotated[
+        bool, Option("--black-box", help="Hide the problem's structure, as the papers do.")
+    ] = False,
+    objective: shared.ObjectiveName = None,
+    command: Annotated[
+        str | None,
+        Option(metavar="PROGRAM", help="A program as the objective: JSON in, a number out."),
+    ] = None,
+    variables: shared.Variables = None,
+    space: shared.SpaceFile = None,
+    constraint: Annotated[
+        str | None, Option(metavar="MODULE:FUNCTION", help="Feasible where all it gives is <= 0.")
+    ] = None,
+    noisy: Annotated[bool, Option("--noisy", help="Values vary from call to call.")] = False,
+    algorithm: Annotated[str, Option(metavar="NAME", help="A preset.")] = "auto",
+    population_size: Annotated[
+        int | None, Option(metavar="N", help="Default: sizes double by themselves.")
+    ] = None,
+    max_evaluations: Annotated[
+        float | None, Option(metavar="N", help="Stop after N evaluations.")
+    ] = None,
+    max_seconds: Annotated[float | None, Option(metavar="S", help="Stop after S seconds.")] = None,
+    target: Annotated[float | None, Option(metavar="V", help="Stop at this value.")] = None,
+    seed: shared.Seed = None,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    batch_size: Annotated[
+        int | None, Option(metavar="N", help="Trials in flight. Default: twice the workers.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="S", help="The time limit of each call of --command.")
+    ] = None,
+    linkage: Annotated[
+        Path | None, Option(metavar="FILE", help="Mix these sets instead of learned ones.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep a journal; the same call again resumes.")
+    ] = None,
+    json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the convergence and the linkage.")
+    ] = None,
+) -> None:
+    """Optimize an instance file, a generated problem, a Python function or a program."""
+    _check_combination(source, objective, command, variables or space, timeout, workers, scheduler)
+    from linkmix import api
+    from linkmix.api.evaluation import count_or_pool
+    from linkmix.integrations.command import Command
+    from linkmix.workers import dask_client
+
+    if plot:
+        from linkmix.plots.style import check_path
+
+        check_path(plot)
+    sized = {} if population_size is None else {"population_size": population_size}
+    chosen = api.preset(algorithm, **sized)
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # what an objective prints is no result
+        pool: Any = stack.enter_context(dask_client(scheduler)) if scheduler else workers
+        if command and (count := count_or_pool(workers)) > 1:
+            pool = stack.enter_context(ThreadPoolExecutor(count))
+        program = stack.enter_context(Command(command, timeout)) if command else None
+        if source:
+            problem = shared.load_problem(source, format, index, maximize)
+        else:
+            function = program or shared.load_function(str(objective))
+            problem = shared.black_box(function, variables, space, maximize)
+        failure = None
+        try:
+            result = api.solve(
+                problem,
+                algorithm=chosen,
+                black_box=black_box,
+                constraint=shared.load_function(constraint) if constraint else None,
+                noisy=noisy,
+                max_evaluations=max_evaluations,
+                max_seconds=max_seconds,
+                target=target,
+                seed=seed,
+                workers=pool,
+                batch_size=batch_size,
+                linkage=linkage,
+                checkpoint=checkpoint,
+            )
+        except BaseException as error:
+            failure, result = error, getattr(error, "linkmix_result", None)  # type: ignore[assignment]
+        if program and not failure:
+            program.check()
+    if result and (result.history or not failure):
+        print((report.as_json if json else report.as_text)(problem, algorithm, result), flush=True)
+        if plot:
+            from linkmix.plots.run import plot_result
+
+            plot_result(result, plot, problem)
+    if failure:
+        raise failure
+
+
+def _check_combination(
+    source: Any,
+    objective: Any,
+    command: Any,
+    space: Any,
+    timeout: Any,
+    workers: Any,
+    scheduler: Any,
+) -> None:
+    if sum(bool(given) for given in (source, objective, command)) != 1:
+        raise InputError("give one of: a problem (FILE or trap:100), --objective, --command")
+    if source and space:
+        raise InputError("--variables and --space go with --objective or --command")
+    if timeout is not None and not command:
+        raise InputError("--timeout limits each call of --command; --max-seconds limits the run")
+    if workers is not None and scheduler:
+        raise InputError("give --workers or --scheduler, not both")
