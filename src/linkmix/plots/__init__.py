@@ -1,0 +1,1 @@
+"""Figures. Matplotlib loads only when one is drawn."""

@@ -1,0 +1,1 @@
+"""Experiments: grids of runs, and the reproduction of published results."""
