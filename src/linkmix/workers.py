@@ -5,17 +5,49 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
+from numbers import Real
 from typing import Any
 
 import cloudpickle
 
-from linkmix.errors import InputError
+from linkmix.errors import InputError, require, whole_number
 from linkmix.objective import show
 
 ATTEMPTS = 3
+MAX_WORKERS = 1024
+_CONNECT_SECONDS = 10
+
+
+def worker_count(workers: Any) -> int:
+    """A checked number of processes. None is one, and -1 all cores."""
+    if workers is None:
+        return 1
+    if isinstance(workers, Real) and workers == -1:
+        from loky import cpu_count
+
+        return cpu_count()
+    return whole_number("workers (or -1 for all cores)", workers, 1, MAX_WORKERS)
+
+
+@contextmanager
+def dask_client(address: str) -> Iterator[Any]:
+    """A client of the Dask scheduler at `address`, closed on leaving."""
+    distributed = require("distributed", "dask")
+    if not address.strip():  # Dask would start a cluster of its own
+        raise InputError("the scheduler's address is empty")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"no Dask scheduler answers at {address!r} ({cause})") from None
+    try:
+        yield client
+    finally:
+        client.close()
 
 
 class WorkerLostError(RuntimeError):

@@ -10,7 +10,7 @@ from linkmix.api.options import Options
 from linkmix.compiled import Struct
 from linkmix.engine.backends import Backend, Inline, OnDask, OnExecutor, OnProcesses
 from linkmix.engine.gate import Gate
-from linkmix.errors import InputError, whole_number
+from linkmix.errors import InputError
 from linkmix.objective import Objective, Outcome, to_number
 from linkmix.problems import BlackBox, FunctionSum, MaxSat, Problem, Sum
 from linkmix.problems.numba_calls import objective_adapter
@@ -18,8 +18,8 @@ from linkmix.problems.problem import CompiledProblem
 from linkmix.problems.python_calls import evaluate_in_python, python_call
 from linkmix.problems.terms import evaluate_change
 from linkmix.problems.trial import Evaluator, Trial
+from linkmix.workers import worker_count
 
-MAX_WORKERS = 1024
 _VECTORIZED_BATCH = 256
 
 
@@ -139,14 +139,6 @@ def _plain_outcome(returned: Any, x: np.ndarray) -> Outcome:
 
 
 def count_or_pool(workers: Any) -> Any:
-    if workers is None:
-        return 1
     if isinstance(workers, Executor) or hasattr(workers, "nthreads"):
         return workers
-    if workers == -1:
-        from loky import cpu_count
-
-        return cpu_count()
-    return whole_number(
-        "workers (a count, -1, an Executor or a Dask client)", workers, 1, MAX_WORKERS
-    )
+    return worker_count(workers)
