@@ -1,1 +1,1 @@
-"""External programs, Optuna, scikit-learn and ioh. Each module imports only its own library."""
+"""External programs, Optuna and scikit-learn. Each module imports only its own library."""
