@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 
 from linkmix.errors import InputError
-from linkmix.problems.sums import Sum, finite, rounding
-from linkmix.problems.terms import CLAUSES
-from linkmix.space import GENE
+from linkmix.problems.sums import Conjunctions, finite
 
 
-class MaxSat(Sum):
+class MaxSat(Conjunctions):
     """Minimize the weight of falsified soft clauses; each falsified hard clause is a violation.
 
     Clause c is `literals[starts[c]:starts[c + 1]]`, where k means x[k - 1] = 1 and -k its negation.
@@ -29,16 +27,7 @@ class MaxSat(Sum):
         soft_first = np.argsort(hard, kind="stable")
         literals = literals[np.argsort(np.repeat(hard, sizes), kind="stable")]
         starts = np.concatenate([[0], np.cumsum(sizes[soft_first])])
-        super().__init__(starts, np.abs(literals) - 1, length, "min", optimum=0.0)
-        self.wanted = (literals > 0).astype(GENE)
-        self.weights = np.where(hard, 1.0, weights)[soft_first]
-        self.soft = int((~hard).sum())
-
-    def term_fields(self) -> dict[str, Any]:
-        return {
-            "kind": CLAUSES,
-            "weights": self.weights,
-            "wanted": self.wanted,
-            "soft": self.soft,
-            "rounding": rounding(self.weights),
-        }
+        weights = np.where(hard, 1.0, weights)[soft_first]
+        # A clause costs its weight where every one of its literals is false.
+        super().__init__(starts, np.abs(literals) - 1, literals < 0, weights, length, "min")
+        self.optimum, self.soft = 0.0, int((~hard).sum())

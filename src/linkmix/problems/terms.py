@@ -18,7 +18,7 @@ from linkmix.compiled import (
 )
 from linkmix.problems.trial import Trial
 
-TABLES, CLAUSES, FUNCTIONS = range(3)
+TABLES, CONJUNCTIONS, FUNCTIONS = range(3)
 
 
 @struct
@@ -34,17 +34,21 @@ class Terms(Struct):
 
     offsets: Ints  # TABLES: where each term's table starts. FUNCTIONS: its kernel's address
     tables: Floats
-    wanted: Genes  # CLAUSES: the value that satisfies each literal
+    wanted: Genes  # CONJUNCTIONS: a term counts if each of its variables has this value
     context: Struct  # FUNCTIONS: the first argument of each kernel
 
     use_starts: Ints  # variable v occurs in the terms uses[use_starts[v]:use_starts[v + 1]]
     uses: Indices
+    use_entries: Indices  # where each of those lists it in `variables`
 
 
 def index_uses(terms: Terms) -> None:
     """List the terms of each variable, which partial evaluation needs."""
     owners = np.repeat(np.arange(len(terms.weights), dtype=np.uint32), np.diff(terms.starts))
-    terms.uses = owners[np.argsort(terms.variables, kind="stable")]
+    # Sorting keys that carry their position is several times quicker than a stable argsort.
+    keys = terms.variables.astype(np.int64) << 32 | np.arange(len(owners))
+    terms.use_entries = np.sort(keys).astype(np.uint32)
+    terms.uses = owners[terms.use_entries]
     counts = np.bincount(terms.variables, minlength=len(terms.sizes))
     terms.use_starts = np.concatenate([[0], np.cumsum(counts)])
 
@@ -58,9 +62,9 @@ def term(terms: Terms, t: int, x: Genes, trial: Trial) -> float:
         for i in range(start, stop):
             row = row * terms.sizes[variables[i]] + x[variables[i]]
         return terms.weights[t] * terms.tables[terms.offsets[t] + row]
-    if terms.kind == CLAUSES:
+    if terms.kind == CONJUNCTIONS:
         for i in range(start, stop):
-            if x[variables[i]] == terms.wanted[i]:
+            if x[variables[i]] != terms.wanted[i]:
                 return 0.0
         return terms.weights[t]
     if not trial.failed:
