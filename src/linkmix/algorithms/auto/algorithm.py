@@ -1,0 +1,63 @@
+"""`Auto`: which moves there are, and how a run begins."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from linkmix.algorithms.auto.blocks import Blocks
+from linkmix.algorithms.auto.climber import Climber
+from linkmix.algorithms.auto.crossover import Crossover
+from linkmix.algorithms.auto.incumbent import Incumbent
+from linkmix.algorithms.auto.interactions import Interactions
+from linkmix.algorithms.auto.plateau import Plateau
+from linkmix.algorithms.auto.probing import Probing
+from linkmix.algorithms.auto.safety_net import SafetyNet
+from linkmix.algorithms.auto.scheduler import Move, schedule
+from linkmix.algorithms.auto.soft import Soft
+from linkmix.algorithms.gray_box import GrayBox
+from linkmix.algorithms.pyramid import P3
+from linkmix.engine import Run, Search, evaluate_one
+from linkmix.errors import one_of
+from linkmix.linkage import Fixed, LinkageTree, Model
+
+MOVES: dict[str, Callable[[Incumbent], Move]] = {
+    "probing": Probing,
+    "blocks": Blocks,
+    "plateau": Plateau,
+    "soft": Soft,
+    "crossover": Crossover,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto:
+    """Climbs, learns the objective's terms where it can, and mixes as P3 does.
+
+    model: what the pyramid mixes along. Fixed sets are also the first guesses at terms.
+    without: names of moves to switch off, to measure what they contribute.
+    """
+
+    model: Model = field(default_factory=lambda: LinkageTree("nmi", filtered=True))
+    without: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [self.without] if isinstance(self.without, str) else self.without
+        object.__setattr__(self, "without", tuple(one_of("move", name, MOVES) for name in names))
+
+    def search(self, run: Run) -> Search[str | None]:
+        given = self.model.family if isinstance(self.model, Fixed) else None
+        if run.terms is not None and given is None:
+            return (yield from GrayBox().search(run))
+        if run.terms is not None or run.sizes.max() == 1:  # nothing is left to learn
+            yield from P3(model=self.model).search(run)
+        findings = run.linkage = Interactions(run.length, given)
+        x = run.random(1)[0]
+        incumbent = Incumbent(run, x, (yield from evaluate_one(x)), findings)
+        climber = Climber(incumbent)
+        yield from climber.sweep()
+        moves: list[Move] = [climber, SafetyNet(incumbent, self.model)]
+        moves += [move(incumbent) for name, move in MOVES.items() if name not in self.without]
+        for move in moves:
+            if isinstance(move, Probing):
+                yield from move.start()
+        yield from schedule(incumbent, moves)
+        return None

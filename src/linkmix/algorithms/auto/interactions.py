@@ -1,0 +1,126 @@
+"""What `auto` reports about the variables."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from linkmix.linkage import Family, Tree
+from linkmix.linkage.clustering import lay_out
+
+
+class Interaction(NamedTuple):
+    variables: tuple[int, ...]
+    strength: float
+
+
+@dataclass
+class Fit:
+    """A sum of terms, and how it has fared against the objective."""
+
+    source: str  # the move that learned it
+    link: str  # the function of the objective that the terms add up to
+    variable: np.ndarray = field(repr=False)  # of each number in a term
+    terms: dict[tuple[int, ...], float] = field(repr=False)
+    checks: int = 0  # predictions of new solutions since the terms last changed
+    misses: int = 0
+    explained: float = 1.0  # the share of the variance, for a fit that is not exact
+
+
+@dataclass(repr=False)
+class Interactions:
+    """Which variables interact, and how strongly.
+
+    It describes the learned sum of terms where there is one, and else the pyramid's linkage tree.
+    """
+
+    length: int
+    given: Family | None = None
+    fit: Fit | None = None
+    mixed: Family | None = None
+
+    @property
+    def source(self) -> str:
+        """Where the strengths come from: "probing", "regression", "mixing" or "nothing"."""
+        if self.fit:
+            return self.fit.source
+        return "mixing" if isinstance(self.mixed, Tree) else "nothing"
+
+    @property
+    def checks(self) -> int:
+        """How many predictions of the final model were compared with the objective."""
+        return self.fit.checks if self.fit else 0
+
+    @property
+    def exact(self) -> bool:
+        """Whether the final model was checked, and matched every check up to rounding."""
+        return self.fit is not None and self.fit.checks > 0 and self.fit.misses == 0
+
+    @property
+    def interactions(self) -> list[Interaction]:
+        """Sets of two or more variables, strongest first.
+
+        A strength is the size of the set's largest coefficient in the model. In a tree, it is the
+        similarity, from 0 to 1, at which the set was merged.
+        """
+        strengths: dict[tuple[int, ...], float] = defaultdict(float)
+        if self.fit:
+            variable = self.fit.variable.tolist()
+            for term, coefficient in self.fit.terms.items():
+                variables = tuple(variable[change] for change in term)
+                strengths[variables] = max(strengths[variables], abs(coefficient))
+        elif isinstance(tree := self.mixed, Tree):
+            leaves = len(tree.variables)
+            starts, stops = lay_out(tree.children, leaves)
+            merged = Family(tree.members, starts[leaves:-1], stops[leaves:-1])
+            strengths.update(zip(map(tuple, merged), tree.levels[:-1].tolist(), strict=True))
+        found = [Interaction(*item) for item in strengths.items() if len(item[0]) > 1 and item[1]]
+        return sorted(found, key=lambda each: (-each.strength, each.variables))
+
+    @property
+    def sets(self) -> list[list[int]]:
+        """The sets to vary together, which cover every variable; `linkage=` takes them."""
+        family = self.given or (None if self.fit else self.mixed)
+        if family:
+            return family.sets
+        scopes = [each.variables for each in self.interactions]
+        containing: dict[int, list[set[int]]] = defaultdict(list)
+        largest = []
+        for scope in sorted(scopes, key=len, reverse=True) + [(v,) for v in range(self.length)]:
+            if not any(other.issuperset(scope) for other in containing[scope[0]]):
+                largest.append(list(scope))
+                for variable in scope:
+                    containing[variable].append(set(scope))
+        return sorted(largest)
+
+    def matrix(self, variables: np.ndarray | None = None) -> np.ndarray:
+        """For each pair of these variables, or of all, the strongest set that holds both."""
+        chosen = range(self.length) if variables is None else np.asarray(variables).tolist()
+        places = {variable: place for place, variable in enumerate(chosen)}
+        matrix = np.zeros((len(chosen), len(chosen)))
+        for members, strength in reversed(self.interactions):
+            rows = np.array([places[v] for v in members if v in places], int)
+            matrix[rows[:, None], rows] = strength
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
+    @property
+    def verdict(self) -> str:
+        """How far to trust the interactions, in a few words."""
+        fit = self.fit
+        if fit is None:
+            return "from the linkage tree" if self.source == "mixing" else "none learned"
+        if fit.source == "regression":
+            return f"a fit that explains {fit.explained:.1%} of the variance"
+        if not fit.checks:
+            return "not checked yet"
+        return f"matched {fit.checks - fit.misses} of {fit.checks} checks"
+
+    def __repr__(self) -> str:
+        found, notes = self.interactions, [self.verdict]
+        if self.fit and self.fit.link != "identity":
+            notes.append(f"link: {self.fit.link}")
+        if found:
+            notes.append(f"strongest: {found[0].variables!r:.60} at {found[0].strength:.3g}")
+        return f"<{len(found)} interactions among {self.length} variables; {'; '.join(notes)}>"
