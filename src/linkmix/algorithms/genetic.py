@@ -45,7 +45,8 @@ class ECGA(SimpleGA):
     def vary(self, run: Run, parents: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Sampling a group by its observed frequencies is copying it from a random parent."""
         donors = run.rng.integers(0, len(parents), (len(parents), groups.max() + 1), np.int32)
-        return np.take_along_axis(parents, donors[:, groups], 0)
+        length = parents.shape[1]
+        return parents.take((donors * length)[:, groups] + np.arange(length, dtype=np.int32))
 
 
 def _groups(family: Family, length: int) -> np.ndarray:

@@ -23,7 +23,7 @@ class LocalSearch:
     def __post_init__(self) -> None:
         one_of("structure to climb along", self.along, ("univariate", "model"))
         if self.max_size is not None:
-            whole_number("the largest set to climb along", self.max_size, 1, 20)
+            whole_number("the largest set to climb along", self.max_size, 1)
 
     def check(self, model: Model) -> None:
         whole_tree = self.along == "model" and isinstance(model, LinkageTree) and not self.max_size

@@ -11,6 +11,7 @@ from linkmix.compiled import (
     Struct,
     below,
     helper,
+    jit,
     kernel,
     shuffle_step,
     struct,
@@ -91,13 +92,36 @@ def _count_instances(family: Family, sizes: np.ndarray) -> np.ndarray:
 def _distinct_instances(family: Family, genepool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many instances each set has in the gene pool, and a row that holds each."""
     salts = np.random.PCG64(0).random_raw(len(family.members)).view(np.int64)
-    keys = np.zeros((len(family.members) + 1, len(genepool)), np.int64)
-    np.cumsum(genepool.T[family.members] * salts[:, None], axis=0, out=keys[1:])
-    rows = [
-        np.unique(keys[stop] - keys[start], return_index=True)[1]
-        for start, stop in zip(family.starts, family.stops, strict=True)
-    ]
-    return np.array([*map(len, rows)], int), np.concatenate([*rows, []]).astype(np.uint32)
+    counts = np.zeros(len(family), int)
+    rows = np.empty(len(family) * len(genepool), np.uint32)
+    table = np.full((2 << len(genepool).bit_length(), 2), -1)
+    sums = np.zeros((len(family.members) + 1, len(genepool)), np.int64)
+    np.multiply(genepool.T[family.members], salts[:, None], out=sums[1:])
+    _list_distinct(np.cumsum(sums, 0, out=sums), family.starts, family.stops, table, counts, rows)
+    return counts, rows[: counts.sum()]
+
+
+@jit
+def _list_distinct(
+    sums: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    table: np.ndarray,
+    counts: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """An instance's key is a difference of salted sums. `table` holds keys with their set."""
+    listed, mask = 0, len(table) - 1
+    for chosen in range(len(starts)):
+        for row in range(sums.shape[1]):
+            key = sums[stops[chosen], row] - sums[starts[chosen], row]
+            slot = key >> 32 & mask
+            while table[slot, 0] == chosen and table[slot, 1] != key:
+                slot = slot + 1 & mask
+            if table[slot, 0] != chosen:
+                table[slot, 0], table[slot, 1], rows[listed] = chosen, key, row
+                counts[chosen] += 1
+                listed += 1
 
 
 @struct

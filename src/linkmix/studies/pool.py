@@ -10,11 +10,8 @@ from typing import Any, NamedTuple, Self
 
 import cloudpickle
 
-from linkmix.errors import InputError, require, whole_number
-from linkmix.workers import ATTEMPTS, LocalProcesses, Parcel
-
-MAX_WORKERS = 1024
-_CONNECT_SECONDS = 10
+from linkmix.errors import InputError, require
+from linkmix.workers import ATTEMPTS, LocalProcesses, Parcel, dask_client, worker_count
 
 
 class TaskLostError(RuntimeError):
@@ -39,11 +36,7 @@ class Pool:
     def __init__(self, workers: int = 1, scheduler: Any = None) -> None:
         if scheduler is not None and workers != 1:
             raise InputError("give either workers or a scheduler, not both")
-        if workers == -1:
-            from loky import cpu_count
-
-            workers = cpu_count()
-        self._workers = whole_number("workers", workers, 1, MAX_WORKERS)
+        self._workers = worker_count(workers)
         self._inline: deque[tuple[Any, Callable[..., Any], tuple]] = deque()
         self._running: dict[Any, _Task] = {}
         self._done: SimpleQueue = SimpleQueue()
@@ -63,13 +56,7 @@ class Pool:
         distributed = require("distributed", "dask")
         client = scheduler
         if isinstance(scheduler, str):
-            try:
-                client = distributed.Client(
-                    scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
-                )
-            except (OSError, ValueError) as error:
-                raise InputError(f"no Dask scheduler answers at {scheduler!r}: {error}") from None
-            self._cleanup.callback(client.close)
+            client = self._cleanup.enter_context(dask_client(scheduler))
         self._cleanup.callback(
             lambda: client.status == "running" and client.cancel([*self._running])
         )

@@ -1,0 +1,1 @@
+"""The experiments of Bosman and Thierens (2011)."""

@@ -1,0 +1,165 @@
+"""A grid of algorithms, problems, sizes and seeds."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from linkmix.api.options import Options
+from linkmix.api.session import Session
+from linkmix.errors import InputError, one_of, whole_number
+from linkmix.problems import GENERATORS, Problem, generate
+from linkmix.problems.foreign import as_problem
+from linkmix.studies.cells import MAX_RUNS, Bisection, Cell
+from linkmix.studies.fingerprint import fingerprint, release
+from linkmix.studies.setups import Setup
+
+PAPER_LIMIT = 10**8
+
+
+@dataclass(frozen=True)
+class Generated:
+    """Instances of a built-in kind. With a `seed` among the settings, all runs share one."""
+
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def __call__(self, size: int, seed: int) -> Problem:
+        return generate(self.kind, size, **{"seed": seed} | self.settings)
+
+
+def _made(make: Callable[[int, int], Any], size: int, seed: int) -> Problem:
+    return as_problem(make(size, seed))
+
+
+def _given(problem: Problem, size: int, seed: int) -> Problem:
+    return problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """See docs/studies.md for the settings."""
+
+    algorithms: Mapping[str, Any] | Sequence[Any]
+    problems: Mapping[str, Any] | Sequence[Any]
+    sizes: Sequence[int] | Mapping[str, Sequence[int]] = ()
+    runs: int = 100
+    seed: int = 0
+    minimal_population: bool = False
+    failures: int | None = None
+    precision: float = 0.05
+    searches: int = 1
+    max_evaluations: int | None = None
+    max_seconds: float | None = None
+    target: float | None = None
+    black_box: bool = True
+    cache: bool = False
+
+    def __post_init__(self) -> None:
+        bounds = {"runs": (1, MAX_RUNS), "seed": (0, 2**32), "searches": (1, 99)}
+        for name, (least, most) in bounds.items():
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
+        if self.failures is not None:
+            whole_number("failures", self.failures, 0, self.runs - 1)
+        if not isinstance(self.precision, int | float) or not 0 <= self.precision <= 1:
+            raise InputError(f"precision must be from 0 to 1, not {self.precision!r:.80}")
+        for name in ("minimal_population", "black_box", "cache"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r:.80}")
+        Options(**self._options())
+
+    def cells(self) -> list[Cell]:
+        """Checks every algorithm and problem, so that no mistake waits until hours have passed."""
+        algorithms, problems = (
+            _named("algorithms", self.algorithms),
+            _named("problems", self.problems),
+        )
+        for name in self.sizes if isinstance(self.sizes, Mapping) else ():
+            one_of("problem in sizes", name, problems)
+        return [
+            cell
+            for problem in problems
+            for cell in self._cells_of(problem, problems[problem], algorithms)
+        ]
+
+    def _cells_of(self, problem: str, source: Any, algorithms: dict[str, Any]) -> Iterator[Cell]:
+        instances, sizes = self._instances(problem, source)
+        options, seeds = self._options(), range(self.seed, self.seed + self.runs)
+        previous: dict[str, Cell] = {}
+        for size in sizes:
+            first = instances(size, self.seed)
+            self._check_goal(problem, first)
+            # An instance shows a change in the data that a user's function reads.
+            shared = fingerprint([release(), instances, size, first, options])
+            for name, given in algorithms.items():
+                session = Session(first, Options(algorithm=given), 1, False)
+                algorithm = session.algorithm
+                setup = Setup(fingerprint([shared, algorithm]), algorithm, instances, size, options)
+                bisection = self._bisection(setup, session.run.max_population)
+                previous[name] = Cell(name, problem, setup, seeds, bisection, previous.get(name))
+                yield previous[name]
+
+    def _options(self) -> dict[str, Any]:
+        """With a budget there is no stall rule, so only the paper's rules end a run."""
+        names = ("max_evaluations", "max_seconds", "target", "black_box")
+        given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return {"max_evaluations": PAPER_LIMIT, "cache": self.cache} | given
+
+    def _instances(self, name: str, source: Any) -> tuple[Callable[[int, int], Problem], list[int]]:
+        if isinstance(source, str):
+            source = Generated(one_of("problem", source, GENERATORS))
+        if isinstance(source, Problem) or hasattr(source, "meta_data") or not callable(source):
+            return partial(_given, problem := as_problem(source)), [problem.length]
+        _check_signature(name, source)
+        sizes = self.sizes.get(name, ()) if isinstance(self.sizes, Mapping) else self.sizes
+        if isinstance(sizes, str) or not hasattr(sizes, "__len__") or not len(sizes):
+            raise InputError(f"the problem {name!r} needs a list of sizes")
+        return partial(_made, source), sorted({whole_number("a size", each, 1) for each in sizes})
+
+    def _check_goal(self, name: str, problem: Problem) -> None:
+        if problem.optimum is None and self.target is None:
+            if self.minimal_population:
+                raise InputError(f"minimal_population needs a target: {name} has no known optimum")
+            if self.max_evaluations is None and self.max_seconds is None:
+                raise InputError(
+                    f"{name} has no known optimum; give max_evaluations, max_seconds or a target"
+                )
+
+    def _bisection(self, setup: Setup, largest: int) -> Bisection | None:
+        """An algorithm that has a population size, or needs none, runs as it is given."""
+        if (
+            not self.minimal_population
+            or getattr(setup.algorithm, "population_size", 0) is not None
+        ):
+            return None
+        failures = self.runs // 100 if self.failures is None else self.failures
+        largest = min(largest, int(setup.options["max_evaluations"]))
+        return Bisection(setup, failures, self.precision, self.searches, largest)
+
+
+def _check_signature(name: str, make: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(make).bind(1, 0)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} must be a problem, or make one from a size and a seed; "
+            "wrap an objective in problems.BlackBox"
+        ) from None
+
+
+def _named(what: str, things: Any) -> dict[str, Any]:
+    if not isinstance(things, Mapping | list | tuple) or not things:
+        raise InputError(f"{what} must be a list or a table of at least one, not {things!r:.80}")
+    if isinstance(things, Mapping):
+        return {str(name): thing for name, thing in things.items()}
+    named = {_name(thing): thing for thing in things}
+    if len(named) < len(things):
+        raise InputError(f"two {what} have the same name; give a table of names and {what}")
+    return named
+
+
+def _name(thing: Any) -> str:
+    if isinstance(thing, str):
+        return thing
+    return getattr(thing, "name", None) or getattr(thing, "__name__", type(thing).__name__)

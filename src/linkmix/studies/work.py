@@ -1,0 +1,115 @@
+"""A cell under way: the runs that it waits for, and what it will cost."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from linkmix.studies.cells import Cell, Measurement
+from linkmix.studies.setups import Record
+from linkmix.studies.store import Store
+
+_USUAL_EXPONENT = 3  # of a cell's time in the size, until two sizes tell
+
+
+class Work:
+    def __init__(self, cell: Cell, store: Store, before: "Work | None") -> None:
+        self.cell, self.before = cell, before
+        self.result: Measurement | None = None
+        self.spent = 0.0  # seconds in runs, stored ones included
+        self.search: list[tuple[int, Record]] = []  # the bisection's runs, with their sizes
+        self.in_flight = 0
+        self.wanted: deque[int] = deque()  # instances that no worker has yet
+        self._store = store
+        self._procedure = cell.measure()
+        self._answer: list[Record] = []
+
+    def start(self) -> None:
+        """Get as far as the stored runs allow."""
+        if self.before and self.before.result and self.before.result.population is None:
+            self.result = self.before.result
+        else:
+            self.batch = next(self._procedure)
+            self._open_batch()
+            self._advance()
+
+    def take(self, seconds: float, share: int) -> list[int]:
+        """Instances for about so many seconds, and at most one such share of those left."""
+        count = len(self._answer) * seconds / max(self._batch_seconds, 1e-6)
+        count = min(count, len(self.wanted) / share)
+        return [self.wanted.popleft() for _ in range(max(int(count), 1))]
+
+    def receive(self, records: list[Record]) -> None:
+        self._arrived |= {record.instance: record for record in records}
+        self._advance()
+
+    def _open_batch(self) -> None:
+        setup, population, instances, _ = self.batch
+        stored = self._store.find(setup.key, population, instances)
+        self._arrived = {record.instance: record for record in stored}
+        self._answer, self._failures, self._batch_seconds = [], 0, 0.0
+        self.wanted = deque(each for each in instances if each not in self._arrived)
+
+    def _advance(self) -> None:
+        while self._answered():
+            if self.batch.instances != self.cell.instances:
+                self.search += [(self.batch.population, record) for record in self._answer]
+            try:
+                self.batch = self._procedure.send(self._answer)
+            except StopIteration as stop:
+                self.result, self.wanted = stop.value, deque()
+                return
+            self._open_batch()
+
+    def _answered(self) -> bool:
+        """Runs count in the order of their seeds, so the answer is the same on any pool."""
+        instances = self.batch.instances
+        while len(self._answer) < len(instances) and self._failures <= self.batch.tolerated:
+            record = self._arrived.get(instances[len(self._answer)])
+            if record is None:
+                return False
+            self._answer.append(record)
+            self._failures += not record.solved
+            self._batch_seconds += record.seconds
+            self.spent += record.cpu_seconds
+        return True
+
+    def cost(self) -> float | None:
+        """The seconds that the whole cell is expected to take, if anything tells."""
+        if self.result:
+            return self.spent
+        if self._answer and not self.cell.bisection:
+            return self.spent * len(self.cell.instances) / len(self._answer)
+        last, growth = self._growth()
+        if last is None or last.result is None:
+            return 2 * self.spent or None
+        evaluations = max((record.evaluations for record in last.result.records), default=math.inf)
+        if (
+            evaluations * growth > self.cell.setup.options["max_evaluations"]
+            and self.cell.bisection
+        ):
+            return self.spent  # the limit will end the series before it gets here
+        return max(last.spent * growth, 1.2 * self.spent)
+
+    def priority(self) -> float:
+        """Least first. A search gives way to others only once it has taken twice its forecast."""
+        if not self.cell.bisection:
+            return self.cost() or 0.0
+        last, growth = self._growth()
+        return max(last.spent * growth if last else 0, self.spent / 2) / self.cell.urgency
+
+    def _growth(self) -> tuple["Work | None", float]:
+        """The largest smaller size that is done, and how many times its cost this one will have."""
+        known = [*islice((work for work in self._earlier() if work.result and work.spent), 2)]
+        if not known:
+            return None, 1.0
+        sizes = [work.cell.setup.size for work in known]
+        exponent: float = _USUAL_EXPONENT
+        if sizes[0] != sizes[-1]:
+            exponent = math.log(known[0].spent / known[1].spent, sizes[0] / sizes[1])
+        return known[0], (self.cell.setup.size / sizes[0]) ** min(max(exponent, 1), 8)
+
+    def _earlier(self) -> Iterator["Work"]:
+        work = self
+        while work.before:
+            yield (work := work.before)
