@@ -118,6 +118,16 @@ def test_neither_the_stall_rule_nor_the_cache_ends_a_run(tmp_path):
     assert (row.solved, row.evaluations.value) == (1, 250_001)
 
 
+def test_whole_generations_count_the_rest_of_the_generation(tmp_path):
+    study = replace(SMALL, algorithms=[linkmix.preset("sga", population_size=50)], sizes=[10])
+    [first] = run_study(study, tmp_path).rows
+    [whole] = run_study(replace(study, whole_generations=True), tmp_path).rows
+    assert 0 < whole.solved == first.solved < 10
+    assert whole.best_at == first.evaluations
+    for short, long in zip(first.records, whole.records, strict=True):
+        assert long.evaluations == 50 * math.ceil(short.evaluations / 50)
+
+
 def test_failed_runs_count(tmp_path):
     algorithms = {n: linkmix.preset("lt-gomea", population_size=n) for n in (2, 30)}
     results = run_study(Study(algorithms=algorithms, problems=[Trap(25)], runs=20), tmp_path)
@@ -189,8 +199,8 @@ def test_a_file_of_format_1_opens(tmp_path):
         assert '"size": 10' in str(db.execute("SELECT settings FROM setups").fetchall())
         columns = " ".join(line[1] for line in db.execute("PRAGMA table_info(runs)"))
     assert columns == (
-        "key population_size instance seed solved limited value evaluations seconds cpu_seconds "
-        "message"
+        "key population_size instance seed solved limited value evaluations best_at seconds "
+        "cpu_seconds message"
     )
 
 
@@ -213,6 +223,7 @@ def test_names_stay_text(tmp_path):
         ({"problems": [lambda x: 0]}, "a size and a seed"),
         ({"sizes": []}, "needs a list of sizes"),
         ({"sizes": {"nj": [10]}}, "did you mean 'nk'"),
+        ({"whole_generations": True}, "one population of one size"),
         ({"runs": 0}, "runs must be"),
         ({"failures": 10}, "failures must be"),
         ({"problems": [BlackBox(sum, 5)]}, "no known optimum"),

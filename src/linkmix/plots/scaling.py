@@ -35,16 +35,18 @@ def plot_scaling(
     """A row of log-log plots for each problem, with 95% intervals and fitted exponents."""
     algorithms, problems = algorithms or results.algorithms, problems or results.problems
     measures = measures or _telling(results)
-    figure, grid = new_figure(len(problems), len(measures), (3.7, 3.0))
+    figure, grid = new_figure(len(problems), len(measures), (4.0, 3.0))
     styles = dict(zip(algorithms, line_styles(len(algorithms)), strict=True))
     for problem, row in zip(problems, grid, strict=True):
         for measure, axes in zip(measures, row, strict=True):
             _panel(axes, results, problem, measure, styles)
     handles = [grid[0, 0].plot([], [], **style)[0] for style in styles.values()]
-    columns = min(len(algorithms), 2 * len(measures) - 1)
+    lines = math.ceil(len(algorithms) / (2 * len(measures)))
     names = [*map(plain, algorithms)]
-    figure.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False)
-    figure.set_figheight(figure.get_figheight() + 0.3 * math.ceil(len(names) / columns) + 0.3)
+    figure.legend(
+        handles, names, loc="outside lower center", ncols=-(-len(names) // lines), frameon=False
+    )
+    figure.set_figheight(figure.get_figheight() + 0.3 * lines + 0.3)
     if title:
         figure.suptitle(plain(title))
     if path is not None:
@@ -87,9 +89,23 @@ def _panel(
     ticks = _spaced(sorted(sizes))
     axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
     axes.set_xticks([], minor=True)
-    if count := len(axes.get_legend_handles_labels()[0]):
-        tight: dict = {"labelspacing": 0.15, "handlelength": 1.2, "columnspacing": 0.8}
-        axes.legend(fontsize=9, frameon=False, ncols=-(-count // 5), handletextpad=0.4, **tight)
+    if measure != "value":
+        _label_short_range(axes)
+    if axes.get_legend_handles_labels()[0]:
+        tight: dict = {"labelspacing": 0.3, "handlelength": 1.1, "handletextpad": 0.4}
+        place: dict = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        axes.legend(fontsize=10, frameon=False, **tight, **place)
+
+
+def _label_short_range(axes: "Axes") -> None:
+    """Powers of ten alone would leave it with one label, or none."""
+    from matplotlib.ticker import LogLocator
+
+    low, high = axes.get_ylim()
+    if high < 100 * low:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else "all"))
+        axes.yaxis.set_major_formatter("{x:,.10g}")
+        axes.tick_params(which="minor", labelleft=False)
 
 
 def _spaced(sizes: list[int]) -> list[int]:

@@ -15,7 +15,7 @@ from linkmix.studies.setups import Record
 from linkmix.studies.work import Work
 
 DONE, UNFINISHED, BEYOND = "done", "unfinished", "no population size within the limits"
-COSTS = ("evaluations", "cpu_seconds", "seconds")
+COSTS = ("evaluations", "best_at", "cpu_seconds", "seconds")
 _PLAIN = ("algorithm", "problem", "size", "status", "population_size", "runs", "solved")
 _ESTIMATED = ("success_rate", *COSTS, "value")
 
@@ -33,6 +33,7 @@ class Row:
     solved: int | None = None
     success_rate: Estimate = field(default=Estimate())
     evaluations: Estimate = field(default=Estimate())
+    best_at: Estimate = field(default=Estimate())  # like evaluations, but up to the first hit
     cpu_seconds: Estimate = field(default=Estimate())
     seconds: Estimate = field(default=Estimate())
     value: Estimate = field(default=Estimate())
@@ -46,7 +47,7 @@ class Row:
         return getattr(self, measure)
 
 
-def _row(work: Work) -> Row:
+def row_of(work: Work) -> Row:
     cell, result = work.cell, work.result
     status = UNFINISHED if result is None else BEYOND if result.population is None else DONE
     row = Row(cell.algorithm, cell.problem, cell.setup.size, status, search=work.search)
@@ -61,17 +62,26 @@ def _row(work: Work) -> Row:
         row.solved = sum(successes)
         row.success_rate = estimates.proportion(row.solved, row.runs)
     for name in COSTS:
-        costs = [getattr(record, name) for record in row.records]
+        costs = [_cost(record, name) for record in row.records]
         setattr(row, name, estimates.cost_per_success(costs, successes))
     row.value = estimates.mean([record.value for record in row.records])
     return row
 
 
+def _cost(record: Record, name: str) -> float:
+    """A run that never hits its goal costs all its evaluations."""
+    return (
+        record.evaluations
+        if name == "best_at" and record.solved is False
+        else getattr(record, name)
+    )
+
+
 class Results:
     """`results[algorithm, problem, size]` is one of the `rows`."""
 
-    def __init__(self, works: Iterable[Work]) -> None:
-        self.rows = [*map(_row, works)]
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list(rows)
         self._series: dict[tuple[str, str], dict[int, Row]] = {}
         for row in self.rows:
             self._series.setdefault((row.algorithm, row.problem), {})[row.size] = row

@@ -12,10 +12,10 @@ from linkmix.errors import InputError
 from linkmix.studies.cells import Cell
 from linkmix.studies.pool import Pool
 from linkmix.studies.progress import StudyProgress
-from linkmix.studies.results import Results
+from linkmix.studies.results import Results, row_of
 from linkmix.studies.runner import Runner
 from linkmix.studies.store import Store
-from linkmix.studies.study import Study
+from linkmix.studies.study import Study, within
 from linkmix.studies.study_file import read_study
 
 
@@ -33,7 +33,12 @@ def run_study(
     `workers` is a count (-1: all cores); `scheduler` a Dask client or an address. No run starts
     after `time_limit` seconds. An exception carries the results so far as `linkmix_result`.
     """
-    cells = (study if isinstance(study, Study) else read_study(study)).cells()
+    if isinstance(study, Study):
+        cells = study.cells()
+    else:
+        read = read_study(study)
+        with within(study):
+            cells = read.cells()
     return run_cells(cells, Path(out), workers, scheduler, time_limit, progress)
 
 
@@ -66,6 +71,6 @@ def run_cells(
 
 
 def _report(runner: Runner, out: Path) -> Results:
-    results = Results(runner.works)
+    results = Results(map(row_of, runner.works))
     results.write_csv(out)
     return results

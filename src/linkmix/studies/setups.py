@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from linkmix.api import Result, solve
+from linkmix.api import solve
+from linkmix.engine import Run, Search
 from linkmix.problems import Problem
 
 AS_GIVEN = 0  # in place of a population size
@@ -24,6 +25,7 @@ class Record(NamedTuple):
     limited: bool  # it was stopped by max_evaluations or max_seconds
     value: float
     evaluations: int
+    best_at: int  # the evaluation that first gave the value
     seconds: float
     cpu_seconds: float
     message: str
@@ -38,6 +40,7 @@ class Setup:
     instances: Callable[[int, int], Problem]  # of a size and a seed
     size: int
     options: dict[str, Any]  # keywords of `solve`
+    whole_generations: bool = False
 
     def perform(self, population: int, instances: Sequence[int]) -> list[Record]:
         return [self._run(population, instance) for instance in instances]
@@ -47,20 +50,54 @@ class Setup:
         algorithm = copy.deepcopy(self.algorithm)  # no run may see the state of another
         if population != AS_GIVEN:
             object.__setattr__(algorithm, "population_size", population)
+        options, goal = self.options, goal_of(problem, self.options.get("target"))
+        if self.whole_generations and goal is not None:
+            problem, options = copy.copy(problem), options | {"target": None}
+            problem.optimum, algorithm = None, _ToGenerationEnd(algorithm, goal)
         start = time.thread_time()
-        result = solve(problem, algorithm=algorithm, seed=seed, progress=False, **self.options)
-        cpu_seconds = min(time.thread_time() - start, result.seconds)  # which omits compilation
-        limited = result.nfev >= self.options["max_evaluations"]
-        limited |= result.seconds >= self.options.get("max_seconds", math.inf)
-        solved = self._solved(problem, result)
-        costs = result.nfev, result.seconds, cpu_seconds
-        return Record(instance, seed, solved, limited, result.fun, *costs, result.message)
+        result = solve(problem, algorithm=algorithm, seed=seed, progress=False, **options)
+        cpu_seconds = time.thread_time() - start
+        reached = goal is not None and result.success and _sign(problem) * result.fun >= goal
+        return Record(
+            instance,
+            seed,
+            solved=None if goal is None else bool(reached),
+            limited=result.nfev >= options["max_evaluations"]
+            or result.seconds >= options.get("max_seconds", math.inf),
+            value=result.fun,
+            evaluations=result.nfev,
+            best_at=result.history[-1].evaluations if result.history else 0,
+            seconds=result.seconds,
+            cpu_seconds=min(cpu_seconds, result.seconds),  # the latter omits compilation
+            message=result.message,
+        )
 
-    def _solved(self, problem: Problem, result: Result) -> bool | None:
-        if "target" in self.options:
-            return result.success
-        if problem.optimum is None:
-            return None
-        gap = (problem.optimum - result.fun) * (1 if problem.direction == "max" else -1)
-        rounding = 1e-12 * abs(problem.optimum) if problem.optimum % 1 else 0
-        return bool(result.success and gap <= rounding)
+
+def _sign(problem: Problem) -> int:
+    return 1 if problem.direction == "max" else -1
+
+
+def goal_of(problem: Problem, target: float | None) -> float | None:
+    """The least score that counts as solved."""
+    if target is not None:
+        return _sign(problem) * target
+    if problem.optimum is None or problem.optimum_is_bound:
+        return None
+    rounding = 1e-12 * abs(problem.optimum) if problem.optimum % 1 else 0
+    return _sign(problem) * problem.optimum - rounding
+
+
+@dataclass
+class _ToGenerationEnd:
+    """The 2011 paper looks for the optimum only between generations."""
+
+    algorithm: Any
+    goal: float
+
+    def search(self, run: Run) -> Search[str]:
+        deme = yield from self.algorithm.start(run, self.algorithm.population_size)
+        while run.best.score < (0, self.goal):
+            if deme.ended:
+                return "the population has converged"
+            yield from self.algorithm.step(run, deme)
+        return "ended the generation that reached the goal"

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 
 from linkmix.storage import Database, Kind
@@ -17,8 +17,8 @@ _STUDY = Kind(
     schema=[
         "CREATE TABLE setups (key TEXT PRIMARY KEY ON CONFLICT IGNORE, settings TEXT)",
         "CREATE TABLE runs (key TEXT, population_size INTEGER, instance INTEGER, seed INTEGER,"
-        " solved INTEGER, limited INTEGER, value REAL, evaluations INTEGER, seconds REAL,"
-        " cpu_seconds REAL, message TEXT,"
+        " solved INTEGER, limited INTEGER, value REAL, evaluations INTEGER, best_at INTEGER,"
+        " seconds REAL, cpu_seconds REAL, message TEXT,"
         " PRIMARY KEY (key, population_size, instance) ON CONFLICT IGNORE) WITHOUT ROWID",
     ],
 )
@@ -29,7 +29,7 @@ class Store:
         self._db = Database(path, _STUDY)
         try:
             self._db.begin()
-            self._db.insert("setups", [(cell.setup.key, _settings(cell)) for cell in cells])
+            self._db.insert("setups", [row for cell in cells for row in _settings(cell)])
         except BaseException:
             self.close()
             raise
@@ -48,12 +48,11 @@ class Store:
         self._db.close()
 
 
-def _settings(cell: Cell) -> str:
-    """What a key stands for, as JSON for those who read the file."""
-    setup = cell.setup
-    names = {"algorithm": cell.algorithm, "problem": cell.problem, "size": setup.size}
-    details = {"definition": setup.algorithm, "instances": setup.instances, "linkmix": release()}
-    return json.dumps(names | setup.options | details, default=repr)
+def _settings(cell: Cell) -> Iterator[tuple[str, str]]:
+    """What each key stands for, as JSON for those who read the file."""
+    names = {"linkmix": release(), "algorithm": cell.algorithm, "problem": cell.problem}
+    for setup in [cell.setup, *([cell.bisection.setup] if cell.bisection else [])]:
+        yield setup.key, json.dumps(names | {"setup": vars(setup)}, default=repr)
 
 
 def _decoded(record: Record) -> Record:

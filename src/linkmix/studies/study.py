@@ -2,18 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from linkmix.algorithms import Generational
 from linkmix.api.options import Options
 from linkmix.api.session import Session
+from linkmix.engine.ledger import NO_LIMIT
 from linkmix.errors import InputError, one_of, whole_number
 from linkmix.problems import GENERATORS, Problem, generate
 from linkmix.problems.foreign import as_problem
 from linkmix.studies.cells import MAX_RUNS, Bisection, Cell
 from linkmix.studies.fingerprint import fingerprint, release
-from linkmix.studies.setups import Setup
+from linkmix.studies.setups import Setup, goal_of
 
 PAPER_LIMIT = 10**8
 
@@ -27,6 +30,15 @@ class Generated:
 
     def __call__(self, size: int, seed: int) -> Problem:
         return generate(self.kind, size, **{"seed": seed} | self.settings)
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Say where a mistake is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def _made(make: Callable[[int, int], Any], size: int, seed: int) -> Problem:
@@ -53,6 +65,7 @@ class Study:
     max_evaluations: int | None = None
     max_seconds: float | None = None
     target: float | None = None
+    whole_generations: bool = False
     black_box: bool = True
     cache: bool = False
 
@@ -60,11 +73,14 @@ class Study:
         bounds = {"runs": (1, MAX_RUNS), "seed": (0, 2**32), "searches": (1, 99)}
         for name, (least, most) in bounds.items():
             object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
+        if self.max_evaluations is not None:
+            limit = whole_number("max_evaluations", self.max_evaluations, 1)
+            object.__setattr__(self, "max_evaluations", limit)
         if self.failures is not None:
             whole_number("failures", self.failures, 0, self.runs - 1)
         if not isinstance(self.precision, int | float) or not 0 <= self.precision <= 1:
             raise InputError(f"precision must be from 0 to 1, not {self.precision!r:.80}")
-        for name in ("minimal_population", "black_box", "cache"):
+        for name in ("minimal_population", "whole_generations", "black_box", "cache"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} must be true or false, not {getattr(self, name)!r:.80}")
         Options(**self._options())
@@ -88,7 +104,8 @@ class Study:
         options, seeds = self._options(), range(self.seed, self.seed + self.runs)
         previous: dict[str, Cell] = {}
         for size in sizes:
-            first = instances(size, self.seed)
+            with within(f"problem {problem!r} at size {size}"):
+                first = instances(size, self.seed)
             self._check_goal(problem, first)
             # An instance shows a change in the data that a user's function reads.
             shared = fingerprint([release(), instances, size, first, options])
@@ -97,6 +114,9 @@ class Study:
                 algorithm = session.algorithm
                 setup = Setup(fingerprint([shared, algorithm]), algorithm, instances, size, options)
                 bisection = self._bisection(setup, session.run.max_population)
+                if self.whole_generations:  # a search only needs to know whether runs succeed
+                    _check_generations(name, algorithm, bisection is not None)
+                    setup = replace(setup, key=f"{setup.key}+", whole_generations=True)
                 previous[name] = Cell(name, problem, setup, seeds, bisection, previous.get(name))
                 yield previous[name]
 
@@ -104,7 +124,8 @@ class Study:
         """With a budget there is no stall rule, so only the paper's rules end a run."""
         names = ("max_evaluations", "max_seconds", "target", "black_box")
         given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-        return {"max_evaluations": PAPER_LIMIT, "cache": self.cache} | given
+        limit = PAPER_LIMIT if self.max_seconds is None else NO_LIMIT
+        return {"max_evaluations": limit, "cache": self.cache} | given
 
     def _instances(self, name: str, source: Any) -> tuple[Callable[[int, int], Problem], list[int]]:
         if isinstance(source, str):
@@ -118,7 +139,7 @@ class Study:
         return partial(_made, source), sorted({whole_number("a size", each, 1) for each in sizes})
 
     def _check_goal(self, name: str, problem: Problem) -> None:
-        if problem.optimum is None and self.target is None:
+        if goal_of(problem, self.target) is None:
             if self.minimal_population:
                 raise InputError(f"minimal_population needs a target: {name} has no known optimum")
             if self.max_evaluations is None and self.max_seconds is None:
@@ -134,8 +155,15 @@ class Study:
         ):
             return None
         failures = self.runs // 100 if self.failures is None else self.failures
-        largest = min(largest, int(setup.options["max_evaluations"]))
+        largest = min(largest, setup.options["max_evaluations"])
         return Bisection(setup, failures, self.precision, self.searches, largest)
+
+
+def _check_generations(name: str, algorithm: Any, searched: bool) -> None:
+    if type(algorithm).search is not Generational.search or not (
+        searched or algorithm.population_size
+    ):
+        raise InputError(f"whole_generations needs one population of one size, unlike {name}")
 
 
 def _check_signature(name: str, make: Callable[..., Any]) -> None:

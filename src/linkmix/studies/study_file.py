@@ -1,8 +1,8 @@
 """Studies as TOML."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 from os import PathLike
@@ -17,7 +17,7 @@ from linkmix.formats import read_problem, read_space, read_toml
 from linkmix.importing import load_object
 from linkmix.problems import GENERATORS, BlackBox, Problem
 from linkmix.studies.fingerprint import installed
-from linkmix.studies.study import Generated, Study
+from linkmix.studies.study import Generated, Study, within
 
 _PROBLEM_KEYS = {
     "file": ("format", "index", "direction", "optimum"),
@@ -28,7 +28,7 @@ _PROBLEM_KEYS = {
 def read_study(path: str | PathLike) -> Study:
     """The files and modules that a study names are looked for beside it."""
     settings, folder = read_toml(path), Path(path).parent
-    with _within(path):
+    with within(path):
         for key in settings:
             one_of("setting", key, [field.name for field in fields(Study)])
         algorithms = _entries(settings, "algorithm", partial(_algorithm, folder))
@@ -42,14 +42,6 @@ def read_study(path: str | PathLike) -> Study:
         return Study(**settings)
 
 
-@contextmanager
-def _within(place: object) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-
-
 def _entries(settings: dict, noun: str, build: Callable[[str, Any], Any]) -> dict[str, Any]:
     entries = settings.get(f"{noun}s")
     if isinstance(entries, list) and all(isinstance(each, str) for each in entries):
@@ -58,7 +50,7 @@ def _entries(settings: dict, noun: str, build: Callable[[str, Any], Any]) -> dic
         raise InputError(f'expected {noun}s = ["NAME", ...], or a table [{noun}s.NAME] for each')
     built = {}
     for name, entry in entries.items():
-        with _within(f"{noun} {name!r}"):
+        with within(f"{noun} {name!r}"):
             if not isinstance(entry, str | dict):
                 # TOML puts a setting that follows a table's header into that table.
                 raise InputError("expected a name or a table (settings go above the first table)")
@@ -70,6 +62,10 @@ def _algorithm(folder: Path, name: str, entry: str | dict) -> Any:
     if isinstance(entry, str):
         entry = {"python" if ":" in entry else "preset": entry}
     if "python" not in entry:
+        if "name" in entry:
+            raise InputError(
+                'the table gives the name; to choose the algorithm, write preset = "NAME"'
+            )
         return preset(entry.pop("preset", name), **entry)
     found = _own(folder, entry.pop("python"))
     if not (callable(found) or entry):
@@ -83,8 +79,7 @@ def _algorithm(folder: Path, name: str, entry: str | dict) -> Any:
 def _problem(folder: Path, name: str, entry: str | dict) -> tuple[Any, Any]:
     """A problem or a source of instances, and its own sizes."""
     if isinstance(entry, str):
-        is_file = entry not in GENERATORS and ((folder / entry).exists() or "." in entry)
-        entry = {"python" if ":" in entry else "file" if is_file else "kind": entry}
+        entry = _spelled_out(folder, entry)
     for source, keys in _PROBLEM_KEYS.items():
         if source in entry:
             for key in entry:
@@ -95,6 +90,15 @@ def _problem(folder: Path, name: str, entry: str | dict) -> tuple[Any, Any]:
         found = _own(folder, entry.pop("python"))
         return (partial(found, **entry) if entry and callable(found) else found), sizes
     return Generated(one_of("kind", entry.pop("kind", name), GENERATORS), entry), sizes
+
+
+def _spelled_out(folder: Path, text: str) -> dict:
+    kind, colon, size = text.partition(":")
+    if kind in GENERATORS and (not colon or size.isdecimal()):
+        return {"kind": kind, "sizes": [float(size)] if colon else None}
+    if os.path.exists(folder / text):
+        return {"file": text}
+    return {"python" if colon else "file" if "." in text else "kind": text}
 
 
 def _instance(folder: Path, entry: dict) -> Problem:
@@ -112,7 +116,7 @@ def _instance(folder: Path, entry: dict) -> Problem:
     if "optimum" in entry:
         if type(entry["optimum"]) not in (int, float):
             raise InputError(f"optimum must be a number, not {entry['optimum']!r:.80}")
-        problem.optimum = entry["optimum"]
+        problem.optimum, problem.optimum_is_bound = entry["optimum"], False
     return problem
 
 

@@ -1,32 +1,48 @@
 """The grid of section 5.2."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from linkmix.studies.cells import Cell
-from linkmix.studies.paper2011.variants import ALGORITHMS, PARTIAL
+from linkmix.studies.paper2011.variants import ALGORITHMS, BEST, FIGURES, PARTIAL
+from linkmix.studies.results import Results
+from linkmix.studies.running import run_cells
 from linkmix.studies.study import Study
 
 PROBLEMS = {"trap5": "trap", "NK-S1": "nk"}
 SIZES = (10, 15, 20, 25, 35, 50, 70, 100, 200)
 PARTIALLY = ", partial"  # ends the name of an algorithm that evaluates partially
+_HEADLINE = {
+    *PARTIAL,
+    *BEST.values(),
+    *FIGURES["ECGA, ECGLS and GOMEA"],
+    *FIGURES["GOMEA and GOMELS"],
+}
+_PAPER = Study(
+    algorithms=ALGORITHMS,
+    problems=PROBLEMS,
+    sizes=SIZES,
+    minimal_population=True,
+    precision=0.1,
+    whole_generations=True,
+)
+_QUICK = replace(_PAPER, sizes=SIZES[:3], runs=40, failures=1, precision=0.25)
 
 
-def cells(quick: bool) -> list[Cell]:
-    study = Study(
-        algorithms=ALGORITHMS,
-        problems=PROBLEMS,
-        sizes=SIZES,
-        minimal_population=True,
-        precision=0.1,
-    )
-    if quick:
-        study = replace(study, sizes=SIZES[:3], runs=20, failures=1, precision=0.25)
-    partial = replace(study, algorithms={n: ALGORITHMS[n] for n in PARTIAL}, black_box=False)
+def reproduce(
+    out: Path, quick: bool, workers: int | None, scheduler: Any, time_limit: float | None = None
+) -> Results:
+    return run_cells(cells(_QUICK if quick else _PAPER), out, workers, scheduler, time_limit, True)
+
+
+def cells(study: Study) -> list[Cell]:
     full: dict[tuple, Cell] = {}
     for cell in study.cells():
         after = cell.after and full[_place(cell.after)]
-        full[_place(cell)] = replace(cell, after=after, urgency=_urgency(cell.algorithm))
+        full[_place(cell)] = replace(cell, after=after, urgency=_urgency(cell))
     # Partial evaluation changes the cost of a run, not its course, so the population size stays.
+    partial = replace(study, algorithms={n: ALGORITHMS[n] for n in PARTIAL}, black_box=False)
     return [*full.values()] + [
         replace(
             twin := full[_place(cell)],
@@ -43,8 +59,16 @@ def _place(cell: Cell) -> tuple:
     return cell.algorithm, cell.problem, cell.setup.size
 
 
-def _urgency(algorithm: str) -> float:
-    """So that a run that is stopped early has got furthest with what the paper is about."""
-    if algorithm == "LT-GOMEA":
+def _urgency(cell: Cell) -> float:
+    """A run that is stopped early has every comparison, and got furthest with the main ones."""
+    if cell.algorithm == "LT-GOMEA":
         return 100
-    return 3 if algorithm in (*PARTIAL, "ECGA", "GOMELS U-E-HC1", "PBOLS LT-G-HC1") else 1
+    return 20 if cell.setup.size in SIZES[:3] else 4 if cell.algorithm in _HEADLINE else 1
+
+
+def with_best_variants(results: Results) -> Results:
+    """Add the series of figure 6, each of which is one variant on trap5 and another on NK-S1."""
+    names = {(variant, problem): name for (name, problem), variant in BEST.items()}
+    chosen = [row for row in results.rows if (row.algorithm, row.problem) in names]
+    renamed = [replace(row, algorithm=names[row.algorithm, row.problem]) for row in chosen]
+    return Results(results.rows + renamed)

@@ -42,5 +42,20 @@ def family(prefix: str) -> list[str]:
     return [name for name in ALGORITHMS if name.startswith(prefix)]
 
 
+# On each problem, figure 6 shows the better of HC and HC1, which section 5.3.4 names for PLS.
+_SEARCHES = ("PLS MPM-G", "PLS LT-G", "PBOLS MPM-E", "PBOLS LT-G")
+BEST = {
+    (name, problem): f"{name}-{climb}"
+    for name in _SEARCHES
+    for problem, climb in (("trap5", "HC1"), ("NK-S1", "HC"))
+}
+FIGURES = {
+    "GA and GLS": ["GA", *family("GLS")],
+    "ECGLS": family("ECGLS"),
+    "ECGA, ECGLS and GOMEA": ["MPM-GOMEA", "ECGA", "ECGLS U-E-HC1", "ECGLS MPM-G-HC1"],
+    "GOMEA and GOMELS": ["LT-GOMEA", "GOMELS U-E-HC1", "GOMELS LT-G-HC1"],
+    "GOMEA and GOM-EA/LS": ["LT-GOMEA", *family("GOM-EA/LS")],
+    "PLS, PBOLS and GOMEA": ["LT-GOMEA", "MPM-GOMEA", *_SEARCHES],
+}
 # Section 6 asks how these compare when a change can be evaluated partially.
 PARTIAL = ["LT-GOMEA", "MPM-GOMEA", "GLS U-E-HC1", "ECGLS U-E-HC1", "ECGLS MPM-G-HC1"]
