@@ -93,9 +93,9 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 
 KEYS = """sizes runs seed failures precision searches max_seconds target cache whole_generations
 algorithms problems preset python name k model population_size instances kind file format index
-direction optimum objective variables space shuffle""".split()
+direction optimum objective variables space shuffle"""
 VALUES = """0 -1 3 1e300 nan inf true "" "trap" "trap:5" "nk:²" "a:b" "math:exp" "ten.nk"
-[] [5] [[5]] ["trap"] {} {a=1} {a={}} 2020-01-01""".split()
+[] [5] [[5]] ["trap"] {} {a=1} {a={}} 2020-01-01"""
 TEMPLATE = [
     "sizes = [5]\nmax_evaluations = 9",
     '[algorithms.a]\npreset = "gom-ea-ls"',
@@ -106,7 +106,11 @@ TEMPLATE = [
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.integers(0, len(TEMPLATE) - 1), st.sampled_from(KEYS), st.sampled_from(VALUES))
+@given(
+    st.integers(0, len(TEMPLATE) - 1),
+    st.sampled_from(KEYS.split()),
+    st.sampled_from(VALUES.split()),
+)
 def test_any_value_anywhere_works_or_is_refused(tmp_path_factory, part, key, value):
     folder, parts = tmp_path_factory.getbasetemp(), TEMPLATE.copy()
     write_problem(NK(10), folder / "ten.nk")
