@@ -1,8 +1,10 @@
 """Algorithms, each a composition of the engine's parts and a linkage model."""
 
+from linkmix.algorithms.auto import Auto, Interactions
 from linkmix.algorithms.generational import Deme, Generational
 from linkmix.algorithms.genetic import ECGA, SimpleGA
 from linkmix.algorithms.gomea import GOMEA
+from linkmix.algorithms.gray_box import GrayBox
 from linkmix.algorithms.interleaved import InterleavedGOMEA
 from linkmix.algorithms.local_search import LocalSearch
 from linkmix.algorithms.ltga import LTGA
@@ -17,8 +19,11 @@ __all__ = [
     "P3",
     "PBOLS",
     "PLS",
+    "Auto",
     "Deme",
     "Generational",
+    "GrayBox",
+    "Interactions",
     "InterleavedGOMEA",
     "LocalSearch",
     "Pyramid",

@@ -10,6 +10,7 @@ from linkmix.algorithms import (
     P3,
     PBOLS,
     PLS,
+    Auto,
     InterleavedGOMEA,
     LocalSearch,
     SimpleGA,
@@ -31,7 +32,7 @@ def _substructural(instances: str, max_size: int | None = None) -> LocalSearch:
 
 # Where the 2011 paper tries variants, the default is the one that it found best.
 PRESETS: dict[str, Any] = {
-    "auto": P3(),
+    "auto": Auto(),
     "gomea": InterleavedGOMEA(),
     "p3": P3(),
     "ltga-2015": LTGA(),

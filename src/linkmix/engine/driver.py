@@ -100,6 +100,7 @@ def drive(gate: Gate, lane: Lane) -> int:
             lane.allowance, lane.spent = gate.limit - gate.evaluations, 0
             status = call(job.propose, job.settings, lane) if job.propose else DONE
             gate.evaluations += lane.spent
+            trial.failed &= not gate.skip_errors
         if status == TRIAL:
             lane.pending = 1
             if gate.cached and _recall(gate, lane):

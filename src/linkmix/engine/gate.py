@@ -29,6 +29,7 @@ class Gate(Struct):
     pause: int  # something happened that Python must see
     repeats: int  # cache hits since the last evaluation
     max_repeats: int
+    stretch: float  # of the stall rule's wait; zero for none
 
     best: Genes
     best_feasibility: float

@@ -61,6 +61,10 @@ class Run:
             solutions[row] = self.starts.popleft()
         return solutions
 
+    def stretch_patience(self, factor: float) -> None:
+        """Make the stall rule wait longer, for trials that are so much cheaper than usual."""
+        self._gate.stretch = factor
+
     def next_seed(self) -> int:
         self._seed += 1
         return self._seed

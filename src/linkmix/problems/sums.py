@@ -148,7 +148,7 @@ class TableSum(Sum):
 
 
 class Conjunctions(Sum):
-    """A sparse polynomial: term t adds `weights[t]` if each of its members has its `wanted` value."""
+    """A sparse polynomial: term t adds `weights[t]` if its members have their `wanted` values."""
 
     def __init__(
         self,

@@ -1,14 +1,14 @@
-"""Bucket elimination (Dechter 1999): the exact optimum over the variables of an ordering."""
+"""Bucket elimination (Dechter 1999): the exact optimum, where terms form a thin graph."""
 
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors, row_at, step
-from linkmix.algorithms.gray_box.ordering import FIXED, Ordering, with_room
+from linkmix.algorithms.gray_box.ordering import Ordering, with_room
 from linkmix.compiled import Floats, Genes, Ints, Struct, helper, kernel, struct
 
 
 def eliminate(factors: Factors, ordering: Ordering, x: np.ndarray) -> np.ndarray:
-    """The best solution that agrees with x on the fixed variables."""
+    """An optimal solution; where there are several, one that tends to differ from x."""
     extended, count = ordering.factors, ordering.first + ordering.count
     entries = extended.starts[count]
     extended.strides = with_room(factors.strides, entries)
@@ -17,12 +17,11 @@ def eliminate(factors: Factors, ordering: Ordering, x: np.ndarray) -> np.ndarray
     extended.weights = np.concatenate([factors.weights, np.ones(ordering.count)])
     extended.weights[factors.terms.soft : ordering.first] = -hard_weight(factors)
     extended.tables = with_room(factors.tables, len(factors.tables) + ordering.cells // 2)
-    largest = min(max(ordering.limit, factors.terms.sizes.max()), ordering.cells)
     work = _Work(
         x=x.copy(),
         free=len(factors.tables),
-        table=np.empty(largest),
-        rows=np.empty(largest, np.int64),
+        table=np.empty(ordering.largest),
+        rows=np.empty(ordering.largest, np.int64),
         entries=np.full(len(x), -1),
     )
     _solve.run(ordering, work)
@@ -51,15 +50,13 @@ def _add_factor(ordering: Ordering, work: _Work, position: int, factor: int) -> 
     rows[0], cells = factors.offsets[factor], 1
     for entry in range(factors.starts[factor], factors.starts[factor + 1]):
         u = factors.variables[entry]
-        if ordering.status[u] == FIXED:
-            rows[0] += step(factors, entry, work.x[u])
+        if sizes[u] == 1:
+            rows[0] += step(factors, entry, 0)
         elif factors.strides[entry]:
             work.entries[u] = entry
     start, stop = factors.starts[ordering.first + position : ordering.first + position + 2]
     for axis in range(start, stop + 1):
         u = factors.variables[axis] if axis < stop else ordering.order[position]
-        if ordering.status[u] == FIXED:
-            continue
         entry, work.entries[u] = work.entries[u], -1
         for value in range(sizes[u] - 1, -1, -1):
             shift, at = step(factors, entry, value) if entry >= 0 else 0, np.uint64(value * cells)
@@ -76,10 +73,8 @@ def _send_message(ordering: Ordering, work: _Work, position: int) -> None:
     factors, sizes, table = ordering.factors, ordering.factors.terms.sizes, work.table
     message, size, cells = ordering.first + position, sizes[ordering.order[position]], 1
     for entry in range(factors.starts[message], factors.starts[message + 1]):
-        u = factors.variables[entry]
-        fixed = ordering.status[u] == FIXED
-        factors.strides[entry], factors.marked[entry] = 0 if fixed else cells, -1
-        cells *= 1 if fixed else sizes[u]
+        factors.strides[entry], factors.marked[entry] = cells, -1
+        cells *= sizes[factors.variables[entry]]
     for cell in range(cells * size):
         table[cell] = 0
     factor = ordering.buckets[position]

@@ -1,17 +1,19 @@
-"""An order in which to eliminate variables: cheapest first, fixing those that stay too costly."""
+"""An order in which to eliminate all variables: those with the smallest tables first."""
 
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors
 from linkmix.compiled import Indices, Ints, Struct, helper, kernel, struct
 
-FREE, QUEUED, ELIMINATED, FIXED = range(4)
-_FIXING = 8  # when stuck, one in so many of the remaining variables is fixed
+MAX_TABLE = 2**20  # cells
+MAX_CELLS = 2**25  # in all tables: 130 MB of messages
+MAX_WORK = 2**29  # additions, which nothing interrupts: under a second
+_FREE, _QUEUED, _ELIMINATED = range(3)
 
 
 @struct
 class Ordering(Struct):
-    """Eliminating `order[p]` replaces the factors of its bucket by a message, factor `first + p`."""
+    """Eliminating `order[p]` replaces its bucket's factors by a message, factor `first + p`."""
 
     factors: Factors  # with room for the messages
     first: int
@@ -20,11 +22,11 @@ class Ordering(Struct):
     status: Ints
     buckets: Ints  # a linked list of factors for each position; -1 ends it
     next_in_bucket: Ints  # -2 for a factor that is in none yet
-    cells: int  # at most this many in all buckets' tables
+    cells: int
+    largest: int
+    work: int
 
-    limit: int  # cells in one table
-    fixes: int  # whether variables may be fixed
-    remaining: Indices  # those that come last are fixed first
+    remaining: Indices
     heads: Ints  # a linked list of entries for each variable
     next_entry: Ints
     owners: Ints
@@ -33,14 +35,12 @@ class Ordering(Struct):
     stack: Indices
 
 
-def plan(factors: Factors, variables: np.ndarray, limit: int, fixes: bool) -> Ordering | None:
-    """Order `variables`; the others are fixed. None if that takes tables beyond `limit` cells."""
+def plan(factors: Factors) -> Ordering | None:
+    """None if the interaction graph is too tangled for the limits."""
     sizes, first = factors.terms.sizes, len(factors.weights)
-    variables = variables[sizes[variables] > 1].astype(np.uint32)
-    count, entries = len(variables), len(factors.variables)
-    room = entries + (count + 1) * limit.bit_length()
-    status = np.full(len(sizes), FIXED)
-    status[variables] = FREE
+    variables = np.flatnonzero(sizes > 1).astype(np.uint32)
+    count = len(variables)
+    room = len(factors.variables) + (count + 1) * MAX_TABLE.bit_length()
     extended = Factors(
         terms=factors.terms,
         starts=with_room(factors.starts, first + count + 1),
@@ -50,11 +50,9 @@ def plan(factors: Factors, variables: np.ndarray, limit: int, fixes: bool) -> Or
         factors=extended,
         first=first,
         order=np.empty(count, np.uint32),
-        status=status,
+        status=np.full(len(sizes), _FREE),
         buckets=np.full(count, -1),
         next_in_bucket=np.full(first + count, -2),
-        limit=limit,
-        fixes=fixes,
         remaining=variables,
         heads=np.full(len(sizes), -1),
         next_entry=np.empty(room, np.int64),
@@ -93,7 +91,7 @@ def _eliminate(ordering: Ordering, v: int, limit: int) -> bool:
             continue
         for entry in range(factors.starts[factor], factors.starts[factor + 1]):
             u = factors.variables[entry]
-            if ordering.status[u] != FIXED and ordering.stamps[u] != ordering.stamp:
+            if sizes[u] > 1 and ordering.stamps[u] != ordering.stamp:
                 cells *= sizes[u]
                 if cells > limit:
                     return False
@@ -105,9 +103,11 @@ def _eliminate(ordering: Ordering, v: int, limit: int) -> bool:
         if ordering.next_in_bucket[factor] == -2:
             ordering.next_in_bucket[factor] = ordering.buckets[message]
             ordering.buckets[message] = factor
+            ordering.work += cells
     factors.starts[ordering.first + message + 1] = end
-    ordering.order[message], ordering.status[v] = v, ELIMINATED
+    ordering.order[message], ordering.status[v] = v, _ELIMINATED
     ordering.count, ordering.cells = message + 1, ordering.cells + cells
+    ordering.largest = max(ordering.largest, cells)
     return True
 
 
@@ -117,30 +117,26 @@ def _order(ordering: Ordering) -> int:
     stack, left, limit, linked = ordering.stack, len(remaining), 2, 0
     while left:
         for top in range(left):
-            stack[top], status[remaining[top]] = remaining[top], QUEUED
+            stack[top], status[remaining[top]] = remaining[top], _QUEUED
         top = left
         while top:
             while linked < ordering.first + ordering.count:
                 _link(ordering, linked)
                 linked += 1
             top -= 1
-            status[stack[top]] = FREE
+            status[stack[top]] = _FREE
             if _eliminate(ordering, stack[top], limit):
                 for entry in range(factors.starts[linked], factors.starts[linked + 1]):
                     u = factors.variables[entry]
-                    if status[u] == FREE:
-                        stack[top], status[u] = u, QUEUED
+                    if status[u] == _FREE:
+                        stack[top], status[u] = u, _QUEUED
                         top += 1
         kept = 0
         for at in range(left):
             remaining[kept] = remaining[at]
-            kept += status[remaining[at]] == FREE
+            kept += status[remaining[at]] == _FREE
         left = kept
-        if left and limit == ordering.limit:
-            if not ordering.fixes:
-                return 0
-            left -= 1 + left // _FIXING
-            for at in range(left, kept):
-                status[remaining[at]] = FIXED
-        limit = min(2 * limit, ordering.limit)
+        if (left and limit == MAX_TABLE) or ordering.cells > MAX_CELLS or ordering.work > MAX_WORK:
+            return 0
+        limit *= 2
     return 1

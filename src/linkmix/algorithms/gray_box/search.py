@@ -1,44 +1,115 @@
-"""The search of problems whose terms are known."""
+"""The search of problems whose terms are known; docs/structure.md explains it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from linkmix.algorithms.gray_box.annealing import Annealer
 from linkmix.algorithms.gray_box.crossover import cross
-from linkmix.algorithms.gray_box.elimination import eliminate
+from linkmix.algorithms.gray_box.elimination import eliminate, hard_weight
+from linkmix.algorithms.gray_box.factors import Factors
 from linkmix.algorithms.gray_box.ordering import plan
 from linkmix.algorithms.gray_box.tabulation import tabulate
-from linkmix.algorithms.interleaved import InterleavedGOMEA
-from linkmix.engine import Run, Search, evaluate
+from linkmix.algorithms.pyramid import P3
+from linkmix.compiled.vectors import WIDTH
+from linkmix.engine import Climbing, Population, Run, Search, evaluate, together
+from linkmix.errors import InputError
 from linkmix.linkage import Family
+from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS
 
 PROVED = "proved optimal by exact elimination"
+_HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
+_LARGEST_BLOCK = 12  # bits of a term whose instances are all tried
 
 
 @dataclass(frozen=True)
 class GrayBox:
-    def search(self, run: Run) -> Search[str]:
+    """Exact where that is affordable; otherwise ever longer anneals, merged by crossover."""
+
+    def search(self, run: Run) -> Search[str | None]:
         terms = run.terms
-        assert terms is not None
+        if terms is None:
+            raise InputError("GrayBox needs a problem whose terms are known, evaluated in place")
         run.linkage = Family(terms.variables, terms.starts[:-1], terms.starts[1:])
         best = yield from evaluate(run.random(1))
+        if terms.kind == FUNCTIONS:  # a fair answer for a budget that the tables would use up
+            best = yield from Climbing().climb(
+                best, Family.singletons(np.arange(run.length)), run.sizes
+            )
         factors = yield from tabulate(run, terms, best)
         if factors is None:
-            return (yield from InterleavedGOMEA().search(run))
-        exact = plan(factors, np.arange(run.length), 2**16, False)
-        if exact and exact.cells < 2**25:
-            yield from evaluate(eliminate(factors, exact, best.solutions[0])[None])
-            return PROVED
-        annealer = Annealer(factors)
-        best, _ = yield from annealer.anneal(best, 5)
-        annealer.calibrate()
-        sweeps = 16.0
-        while True:
-            hot, cold = annealer.temperature(0.2), annealer.temperature(0.005)
-            x, last = yield from annealer.anneal(best, int(sweeps), hot, cold)
-            annealer.calibrate()
-            best = yield from cross(terms, x, last)
-            if annealer.symmetric:
-                best = yield from cross(terms, best, 1 - last)
-            sweeps *= 1.3
+            yield from P3(growth=1.2).search(run)
+            return None
+        exact = plan(factors) if _sums_exactly(factors) else None
+        free = 2**16 + 16 * (len(factors.tables) + len(factors.variables))
+        rounds = None
+        while not (exact and exact.work <= free + 4 * run.evaluations):
+            rounds = rounds or _Rounds(run, factors)
+            best = yield from rounds.next(best)
+        yield from evaluate(eliminate(factors, exact, best.solutions[0])[None])
+        return PROVED
+
+
+def _sums_exactly(factors: Factors) -> bool:
+    """Whether a float can hold the penalties of the hard terms and still tell costs apart."""
+    hard = len(factors.weights) - factors.terms.soft
+    return hard == 0 or hard_weight(factors) * (hard + 1) < 2**53
+
+
+class _Rounds:
+    def __init__(self, run: Run, factors: Factors) -> None:
+        self._run, self._terms = run, factors.terms
+        self._annealer = Annealer(factors, run.rng)
+        self._blocks, self._block_sweeps = _blocks(factors)
+        self._credit = self._block_sweeps
+        self._sweeps = 0
+        # The stall rule waits in proportion to the length; these trials are too cheap for that.
+        speed = WIDTH if self._annealer.replicates else 1
+        run.stretch_patience(speed * (500 / run.length) ** (2 / 3))
+
+    def next(self, best: Population) -> Search[Population]:
+        run = self._run
+        if self._sweeps == 0:
+            self._sweeps = 16
+            best = yield from self._absorb(best, run.random(len(run.starts)))
+            return (yield from self._annealer.climb(best, 4))
+        offspring = yield from together(self._offspring(best) for _ in range(run.width))
+        for child in offspring:
+            worse, best = (best, child) if child.fitness[0] >= best.fitness[0] else (child, best)
+            best = yield from self._absorb(best, worse.solutions)
+        self._sweeps += self._sweeps // (4 if run.width == 1 else 1)
+        return best
+
+    def _offspring(self, parent: Population) -> Search[Population]:
+        # Mostly a reheating that keeps the parent's coarse shape, at times a new start.
+        hot = _HOT * 8 ** self._run.rng.random() ** 2
+        child, ends = yield from self._annealer.anneal(parent, self._sweeps, hot, _COLD)
+        child = yield from self._absorb(child, ends[: 1 + self._sweeps // 32])
+        self._credit += self._sweeps / 4
+        if len(self._blocks) and self._credit >= self._block_sweeps:
+            self._credit -= self._block_sweeps
+            child = yield from Climbing().climb(child, self._blocks, self._run.sizes)
+        return child
+
+    def _absorb(self, parent: Population, donors: Iterable[np.ndarray]) -> Search[Population]:
+        for donor in donors:
+            parent = yield from cross(self._terms, parent, donor)
+            if self._annealer.symmetric:
+                parent = yield from cross(self._terms, parent, 1 - donor)
+        return parent
+
+
+def _blocks(factors: Factors) -> tuple[Family, float]:
+    """The tables that could deceive single changes, and the sweeps that climbing them costs."""
+    terms = factors.terms
+    family = Family(terms.variables, terms.starts[:-1], terms.starts[1:])
+    # A term that names a variable twice counts as too large.
+    bits = np.where(factors.strides > 0, np.log2(terms.sizes)[terms.variables], 64)
+    bits = np.diff(np.concatenate([[0], np.cumsum(bits)])[terms.starts])
+    chosen = (family.sizes > 2) & (bits < _LARGEST_BLOCK + 0.5)
+    if terms.kind == CONJUNCTIONS:  # only a reward can be a needle
+        chosen &= factors.weights > 0
+    return family.select(chosen), 4 * (np.exp2(bits[chosen]) @ family.sizes[chosen]) / len(
+        terms.sizes
+    )

@@ -47,12 +47,13 @@ class Walk(Struct):
     logged: int
 
 
-_NOISE = np.random.default_rng(0).permutation(-np.log((np.arange(NOISE) + 0.5) / NOISE))
+_QUANTILES = -np.log((np.arange(NOISE) + 0.5) / NOISE)
+VARIATES = np.resize(np.random.default_rng(0).permutation(_QUANTILES), NOISE + CHUNK)
 
 
 def new_walk(length: int, scale: float, **fields: Any) -> Walk:
     x, log = np.empty(length, GENE), np.empty(length + 1, np.uint32)
-    return Walk(x=x, log=log, noise=np.resize(_NOISE, NOISE + CHUNK), scale=scale, **fields)
+    return Walk(x=x, log=log, noise=VARIATES, scale=scale, **fields)
 
 
 @helper
