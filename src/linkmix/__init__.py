@@ -4,15 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from linkmix import algorithms, engine, formats, linkage, problems
+    from linkmix import algorithms, engine, formats, linkage, problems, studies
     from linkmix.api import Optimizer, Result, export_journal, maximize, minimize, preset, solve
     from linkmix.errors import InputError
     from linkmix.formats import read_problem
+    from linkmix.plots.run import plot_result
+    from linkmix.studies import Study, run_study
 
 __all__ = [
     "InputError",
     "Optimizer",
     "Result",
+    "Study",
     "algorithms",
     "engine",
     "export_journal",
@@ -20,15 +23,24 @@ __all__ = [
     "linkage",
     "maximize",
     "minimize",
+    "plot_result",
     "preset",
     "problems",
     "read_problem",
+    "run_study",
     "solve",
+    "studies",
 ]
 
 # Names load on first use, so that `linkmix --help` and worker processes start without Numba.
-_MODULES = {"algorithms", "engine", "formats", "linkage", "problems"}
-_HOMES = {"InputError": "errors", "read_problem": "formats"}
+_MODULES = {"algorithms", "engine", "formats", "linkage", "problems", "studies"}
+_HOMES = {
+    "InputError": "errors",
+    "read_problem": "formats",
+    "plot_result": "plots.run",
+    "Study": "studies",
+    "run_study": "studies",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,12 +17,13 @@ from linkmix.algorithms import (
 )
 from linkmix.engine import Algorithm, Climbing
 from linkmix.errors import InputError, one_of, whole_number
-from linkmix.linkage import LinkageTree, MarginalProduct, Model, Univariate
+from linkmix.linkage import GraphTree, LinkageTree, MarginalProduct, Model, Univariate
 
 MODELS: dict[str, Model] = {
     "univariate": Univariate(),
     "mpm": MarginalProduct(),
     "tree": LinkageTree(),
+    "graph": GraphTree(),
 }
 
 

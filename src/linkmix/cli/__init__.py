@@ -10,6 +10,7 @@ import typer
 from linkmix.cli.export import export
 from linkmix.cli.generate import generate
 from linkmix.cli.solve import solve
+from linkmix.cli.study import study
 from linkmix.errors import InputError, MissingExtraError
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(solve)
 app.command()(generate)
+app.command()(study)
 app.command()(export)
 
 

@@ -1,16 +1,14 @@
 """The options that name a problem, shared by the commands that take one."""
 
-import importlib
-import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from linkmix.errors import InputError, unknown
+from linkmix.errors import InputError
+from linkmix.importing import load_object
 
 if TYPE_CHECKING:
     from linkmix.problems import Problem
@@ -100,26 +98,7 @@ def black_box(
 
 def load_function(name: str) -> Callable[[Any], Any]:
     """The function that `module:function` names. The working directory is importable."""
-    module_name, colon, path = name.rpartition(":")
-    module_name = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
-    if not (colon and all(map(_is_name, module_name.split("."))) and path):
-        raise InputError(f"expected MODULE:FUNCTION, not {name!r}")
-    sys.path.insert(0, os.getcwd())
-    try:
-        found: Any = importlib.import_module(module_name)
-    except (ImportError, SyntaxError) as error:
-        raise InputError(f"cannot import {module_name}: {error}") from error
-    for part in path.split("."):
-        if not hasattr(found, part):
-            public = [
-                each for each in dir(found) if callable(getattr(found, each)) and each[0] != "_"
-            ]
-            raise unknown(f"function in {module_name}", part, public)
-        found = getattr(found, part)
+    found = load_object(name, Path.cwd())
     if not callable(found):
         raise InputError(f"{name} is not a function")
     return found
-
-
-def _is_name(text: str) -> bool:
-    return text.replace("-", "_").isidentifier()

@@ -28,7 +28,7 @@ def pair_information(
     terms = entropy_terms(len(solutions))
     matrix = np.empty((len(variables), len(variables)), np.float32)
     entropies = np.empty(len(variables))
-    data: tuple
+    data: tuple[np.ndarray, np.ndarray]
     fill: Callable[..., None]
     if solutions.max() < 2:
         words = np.zeros((-(-len(solutions) // 64), len(variables)), np.int64)
@@ -44,7 +44,7 @@ def pair_information(
 
     def work(part: int, parts: int) -> None:
         counts = np.zeros(max(len(variables), 2**15 if fill is _fill_from_values else 0), np.uint32)
-        fill(*data, terms, entropies, normalized, counts, matrix, part, parts)
+        fill(data[0], data[1], terms, entropies, normalized, counts, matrix, part, parts)
 
     if spread and matrix.size * depth > _WORTH_THREADS:
         spread(work)

@@ -8,7 +8,8 @@ import numpy as np
 
 from linkmix.errors import one_of
 from linkmix.linkage.clustering import average_linkage, lay_out
-from linkmix.linkage.family import Context, Family, in_blocks
+from linkmix.linkage.family import MAX_LEARNED, Context, Family, in_blocks
+from linkmix.linkage.graph import GraphTree
 from linkmix.linkage.information import pair_information
 
 _IDENTICAL = 1 - 1e-6
@@ -61,6 +62,8 @@ class LinkageTree:
         one_of("similarity", self.similarity, ("mi", "nmi"))
 
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
+        if run.terms is not None and len(run.space) > MAX_LEARNED:
+            return GraphTree().learn(solutions, run)
         measure = partial(pair_information, solutions, normalized=self.similarity == "nmi")
 
         def tree(variables: np.ndarray) -> Tree:

@@ -1,5 +1,7 @@
 """Move gains for any factors: what each value of each variable would contribute, kept current."""
 
+from typing import Any
+
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors, row_at, step
@@ -70,7 +72,7 @@ def _reset(state: _Potentials, _: Lane) -> int:
 
 
 @helper
-def _move(state: _Potentials, v: int, value: int) -> None:
+def _move(state: _Potentials, v: Any, value: Any) -> None:
     factors, walk, terms = state.factors, state.walk, state.factors.terms
     x, tables, rows, slots, sums = walk.x, factors.tables, state.rows, state.slots, state.sums
     # A conjunction that lacks two matches or more contributes nothing to any sum.

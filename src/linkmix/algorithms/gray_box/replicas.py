@@ -1,4 +1,4 @@
-"""Population annealing (Hukushima and Iba 2003) on sparse pairs, one replica in each vector lane."""
+"""Population annealing (Hukushima and Iba 2003) on sparse pairs, with replicas as vectors."""
 
 import numpy as np
 

@@ -15,7 +15,7 @@ from linkmix.algorithms.pyramid import P3
 from linkmix.compiled.vectors import WIDTH
 from linkmix.engine import Climbing, Population, Run, Search, evaluate, together
 from linkmix.errors import InputError
-from linkmix.linkage import Family
+from linkmix.linkage import Family, GraphTree
 from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS
 
 PROVED = "proved optimal by exact elimination"
@@ -39,7 +39,9 @@ class GrayBox:
             )
         factors = yield from tabulate(run, terms, best)
         if factors is None:
-            yield from P3(growth=1.2).search(run)
+            yield from P3(
+                model=GraphTree() if run.length > 1000 else P3().model, growth=1.2
+            ).search(run)
             return None
         exact = plan(factors) if _sums_exactly(factors) else None
         free = 2**16 + 16 * (len(factors.tables) + len(factors.variables))

@@ -57,7 +57,7 @@ def new_walk(length: int, scale: float, **fields: Any) -> Walk:
 
 
 @helper
-def moved(walk: Walk, lane: Lane, v: int) -> None:
+def moved(walk: Walk, lane: Lane, v: Any) -> None:
     """Note a change of v, after `value` and `feasibility`. The lane holds the best point."""
     log, logged = walk.log, walk.logged
     log[logged] = v

@@ -1,0 +1,198 @@
+"""The search with known structure, against brute force and full evaluations."""
+
+import itertools
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+import pytest
+from scipy import sparse
+from sums import KINDS, best_score, bit_pairs, conjunctions, maxsat, score, sign, tables
+
+import linkmix
+from linkmix.algorithms import GrayBox
+from linkmix.algorithms.gray_box import search, search_model
+from linkmix.algorithms.gray_box.annealing import Annealer
+from linkmix.algorithms.gray_box.crossover import connected_parts, cross
+from linkmix.algorithms.gray_box.tabulation import tabulate
+from linkmix.engine import evaluate, ledger
+from linkmix.problems import NK, FunctionSum, Ising, MaxCut, MaxSat, Quadratic, TableSum, Trap
+
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+@dataclass
+class Script:
+    search: object
+
+
+@pytest.fixture
+def no_elimination(monkeypatch):
+    monkeypatch.setattr(search, "plan", lambda factors: None)
+
+
+@every_kind
+def test_elimination_finds_the_optimum(kind):
+    for seed in range(25):
+        problem = kind(np.random.default_rng(seed), 1 + seed % 7)
+        result = linkmix.solve(problem, seed=seed)
+        assert score(problem, result.x) == pytest.approx(best_score(problem))
+        assert result.fun == problem(result.x)
+        assert "optim" in result.message
+
+
+@every_kind
+def test_annealing_finds_the_optimum(kind, no_elimination):
+    for seed in range(10):
+        problem = kind(np.random.default_rng(seed), 1 + seed % 7)
+        result = linkmix.solve(problem, seed=seed, max_evaluations=20_000)
+        assert score(problem, result.x) == pytest.approx(best_score(problem))
+        assert result.fun == problem(result.x)
+
+
+@every_kind
+def test_kept_gains_equal_those_of_full_evaluations(kind):
+    problem = kind(np.random.default_rng(1), 40)
+    if kind is maxsat:
+        problem.soft = len(problem.weights)  # penalties are no part of the value
+    found = []
+
+    def walk(run):
+        start = yield from evaluate(run.random(1))
+        annealer = Annealer((yield from tabulate(run, run.terms, start)), run.rng)
+        yield from annealer.anneal(start, 50, 0.5, 0.1)
+        found.append(annealer._idle[0])
+
+    linkmix.solve(problem, algorithm=Script(walk), seed=1)
+    x, expected = found[0].walk.x, []
+    for v, size in enumerate(problem.space.sizes):
+        others = [np.where(np.arange(40) == v, a, x) for a in range(size) if a != x[v]]
+        losses = [sign(problem) * (problem(x) - problem(other)) for other in others]
+        expected.append(min(losses, default=np.inf))
+    assert found[0].losses() == pytest.approx(expected, abs=1e-9)
+
+
+@every_kind
+def test_crossover_gives_the_best_combination_of_parts(kind):
+    problem = kind(np.random.default_rng(2), 30)
+    x, y = np.random.default_rng(3).integers(0, problem.space.sizes, (2, 30)).astype(np.int16)
+    y[10:] = x[10:]
+    parts = connected_parts(problem.terms(), x != y).sets
+    assert sorted(v for part in parts for v in part) == np.flatnonzero(x != y).tolist()
+
+    def script(run):
+        yield from cross(run.terms, (yield from evaluate(x[None])), y)
+
+    def child(taken):
+        chosen = [v for part in itertools.compress(parts, taken) for v in part]
+        return np.where(np.isin(np.arange(30), chosen), y, x)
+
+    children = map(child, itertools.product([0, 1], repeat=len(parts)))
+    result = linkmix.solve(problem, algorithm=Script(script))
+    assert score(problem, result.x) == pytest.approx(max(score(problem, c) for c in children))
+
+
+@pytest.mark.parametrize("kind", [bit_pairs, conjunctions, maxsat, tables])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_pauses_change_nothing(kind, workers, no_elimination, monkeypatch):
+    problem = kind(np.random.default_rng(4), 1100)
+    budget = 30_000_017 if kind is bit_pairs else 300_017
+
+    def outcome():
+        result = linkmix.solve(problem, seed=1, max_evaluations=budget, workers=workers)
+        assert result.nfev == budget
+        assert result.fun == problem(result.x)
+        return result.x.tolist(), [(step.evaluations, step.value) for step in result.history]
+
+    usual = outcome()
+    monkeypatch.setattr(ledger.Ledger, "pace", lambda self, *_: setattr(self, "slice", 3001))
+    assert outcome() == usual
+
+
+def test_replicas_reach_the_optimum_that_elimination_proves(monkeypatch):
+    grid = np.arange(600).reshape(100, 6)
+    edges = np.concatenate([np.c_[grid[:-1].ravel(), grid[1:].ravel()], np.c_[0:599, 1:600]])
+    problem = Ising(600, edges, np.random.default_rng(0).normal(size=len(edges)))
+    exact = linkmix.solve(problem)
+    assert exact.message == search.PROVED
+    monkeypatch.setattr(search, "plan", lambda factors: None)
+    annealed = linkmix.solve(problem, seed=1, target=exact.fun + 1e-9, max_evaluations=2e9)
+    assert annealed.success
+    assert annealed.nfev > 32 * 50_000  # so replicas had a part in it
+
+
+@pytest.mark.parametrize("problem", [Trap(20_000, shuffle=True), NK(20_000), NK(300, 8, 3)])
+def test_long_thin_problems_are_solved(problem):
+    assert linkmix.solve(problem).fun == pytest.approx(problem.optimum, rel=1e-13)
+
+
+def test_deceptive_terms_in_a_tangle_are_solved():
+    rng, trap = np.random.default_rng(0), Trap(400, 8)
+    pairs = rng.integers(0, 400, (1200, 2))
+    problem = TableSum([*trap.variables, *pairs], [*trap.tables, *rng.random((1200, 4)) / 1000])
+    assert linkmix.solve(problem, seed=1, max_evaluations=200_000).x.all()
+
+
+def test_hard_clauses_are_met_in_a_tangle():
+    rng = np.random.default_rng(0)
+    hard = rng.integers(1, 201, (700, 3)) * rng.choice([-1, 1], (700, 3))
+    hard[:, 0] = abs(hard[:, 0])  # all ones satisfies them, and the soft clauses want zeros
+    literals, starts = [*hard.ravel(), *range(-200, 0)], [*range(0, 2100, 3), *range(2100, 2301)]
+    problem = MaxSat(200, literals, starts, rng.integers(1, 99, 900), np.arange(900) < 700)
+    result = linkmix.solve(problem, seed=1, max_evaluations=200_000)
+    assert result.success
+    assert problem.violation(result.x) == 0
+
+
+def _ramp(t, values):
+    return (t + 1) * values[0] - abs(values[1] - values[2]) * 0.3
+
+
+@pytest.mark.parametrize("function", [_ramp, numba.njit(_ramp)])
+def test_term_functions_are_tabulated(function):
+    problem = FunctionSum([[v, (v + 1) % 6, (v + 3) % 6] for v in range(6)], function, [3] * 6)
+    result = linkmix.solve(problem, seed=1)
+    assert (result.fun, result.message) == (best_score(problem)[1], search.PROVED)
+    assert linkmix.solve(problem, max_evaluations=50).nfev == 50
+
+
+@pytest.mark.filterwarnings("ignore:an evaluation failed")
+def test_terms_that_cannot_be_tabulated_are_mixed():
+    wide = FunctionSum([range(30), [0, 1]], [np.sum, lambda values: -2.0 * values[0]])
+    assert linkmix.solve(wide, seed=1, max_evaluations=2000).fun == 29
+    holed = FunctionSum([[v] for v in range(9)], lambda t, x: np.nan if t == x[0] == 1 else x[0])
+    assert linkmix.solve(holed, seed=1, max_evaluations=2000).fun == 8
+
+
+def _picky(t, values):
+    if values.sum() == 3:
+        raise ValueError("three")
+    return values.sum()
+
+
+@pytest.mark.filterwarnings("ignore:an evaluation failed")
+@pytest.mark.parametrize("function", [_picky, numba.njit(_picky)])
+def test_an_exception_in_a_term_is_raised_or_skipped(function):
+    problem = FunctionSum([[0, 1, 2], [3, 4, 5]], function)
+    with pytest.raises(ValueError, match="three"):
+        linkmix.solve(problem, x0=[0] * 6)
+    assert linkmix.solve(problem, on_error="skip", max_evaluations=500, seed=1).fun == 4
+
+
+def test_dense_and_sparse_matrices_give_the_same_optimum():
+    matrix = sparse.random(22, 22, 0.5, random_state=0, data_rvs=np.random.default_rng(0).normal)
+    results = [linkmix.solve(Quadratic(each)) for each in (matrix, matrix.toarray())]
+    assert results[0].fun == pytest.approx(results[1].fun)
+    assert results[0].fun == pytest.approx(results[0].x @ matrix @ results[0].x)
+
+
+def test_a_model_search_never_loses_its_start():
+    model = MaxCut.random(80)
+    good, proved = search_model(model, np.zeros(80, np.int16), 2000, 1)
+    assert not proved
+    assert model(search_model(model, good, 5, 2)[0]) >= model(good) > 0
+
+
+def test_a_black_box_is_refused():
+    with pytest.raises(linkmix.InputError, match="terms are known"):
+        linkmix.maximize(sum, 5, algorithm=GrayBox())
