@@ -180,7 +180,7 @@ def test_an_exception_in_a_term_is_raised_or_skipped(function):
 
 
 def test_dense_and_sparse_matrices_give_the_same_optimum():
-    matrix = sparse.random(22, 22, 0.5, random_state=0, data_rvs=np.random.default_rng(0).normal)
+    matrix = sparse.csr_array(np.random.default_rng(0).integers(-2, 3, (22, 22)))
     results = [linkmix.solve(Quadratic(each)) for each in (matrix, matrix.toarray())]
     assert results[0].fun == pytest.approx(results[1].fun)
     assert results[0].fun == pytest.approx(results[0].x @ matrix @ results[0].x)

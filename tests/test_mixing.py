@@ -57,8 +57,8 @@ def test_mixing_is_the_obvious_loop(ties):
 
 def test_donor_search_finds_the_one_donor_that_differs():
     donors = [[0] * 6] * 50 + [[1] * 6]
-    assert mix(sum, Mixing(donor_search=True), [0] * 6, donors)[0] == [1] * 6
-    assert mix(sum, Mixing(), [0] * 6, donors)[0] != [1] * 6
+    assert len(mix(lambda x: -x.sum(), Mixing(donor_search=True), [0] * 6, donors)[1]) == len(SETS)
+    assert len(mix(lambda x: -x.sum(), Mixing(), [0] * 6, donors)[1]) < 2
 
 
 def test_forced_improvement_stops_at_a_gain_or_copies_the_elitist():

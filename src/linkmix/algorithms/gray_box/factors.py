@@ -67,15 +67,15 @@ def counting_tables(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _penalties(terms: Terms) -> np.ndarray:
-    """For each hard term, a little more than any one of its variables could gain by breaking it."""
+    """For each hard term, a little more than the cheapest of its variables has at stake."""
     arities, edge = np.diff(terms.starts), terms.starts[terms.soft]
     soft = terms.weights[: terms.soft]
     shares = np.repeat(soft, arities[: terms.soft])
     stakes = np.bincount(terms.variables[:edge], shares, len(terms.sizes))
     typical = np.median(stakes[stakes > 0]) if stakes.any() else 1.0
     stakes = np.where(stakes > 0, stakes, typical)
-    at_stake = np.append(stakes[terms.variables[edge:]], 0)
-    return 1.05 * np.maximum.reduceat(at_stake, terms.starts[terms.soft : -1] - edge)
+    at_stake = np.append(stakes[terms.variables[edge:]], stakes.max())
+    return 1.05 * np.minimum.reduceat(at_stake, terms.starts[terms.soft : -1] - edge)
 
 
 @kernel

@@ -10,7 +10,8 @@ from linkmix.compiled import Floats, Ints, Struct, helper, kernel, struct
 from linkmix.engine.lane import Lane
 from linkmix.problems.terms import CONJUNCTIONS
 
-_RAISE = 1.1  # a broken hard factor's penalty, in each sweep of a walk's colder half
+_RAISE = 1.08  # the penalty of a hard factor, in each sweep that finds it broken
+_KEPT = 0.85  # the power of its raises that the next walk starts with
 
 
 @struct
@@ -30,7 +31,7 @@ class Potentials:
         terms = factors.terms
         self._state = _Potentials(
             factors=factors,
-            weights=np.empty(len(factors.weights)),
+            weights=factors.weights.copy(),
             rows=np.empty(len(factors.weights), np.int64),
             slots=np.concatenate([[0], np.cumsum(terms.sizes)]),
             sums=np.empty(terms.sizes.sum()),
@@ -66,7 +67,9 @@ def _reset(state: _Potentials, _: Lane) -> int:
     for slot in range(len(state.sums)):
         state.sums[slot] = 0
     for t in range(len(state.rows)):
-        state.rows[t], state.weights[t] = row_at(factors, t, state.walk.x), factors.weights[t]
+        state.rows[t], least = row_at(factors, t, state.walk.x), factors.weights[t]
+        if state.weights[t] != least:
+            state.weights[t] = least * (state.weights[t] / least) ** _KEPT
         _contribute(state, t, state.weights[t])
     return 0
 
@@ -104,7 +107,7 @@ def _move(state: _Potentials, v: Any, value: Any) -> None:
 def _sweep(state: _Potentials, lane: Lane) -> int:
     walk, factors, slots, sums = state.walk, state.factors, state.slots, state.sums
     x, noise, draw, temperature = walk.x, walk.noise, walk.draw, walk.temperature
-    if walk.first == 0 and walk.feasibility < 0 and 2 * walk.left < walk.sweeps:
+    if walk.first == 0 and walk.feasibility < 0:
         for t in range(factors.terms.soft, len(state.rows)):
             if factors.tables[state.rows[t]] and state.weights[t] > 1e6 * factors.weights[t]:
                 _contribute(state, t, state.weights[t] * (_RAISE - 1))
