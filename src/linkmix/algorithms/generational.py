@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linkmix.algorithms.local_search import LocalSearch
-from linkmix.engine import Climbing, Population, Run, Search, evaluate
+from linkmix.engine import Population, Run, Search, Solution, evaluate
 from linkmix.errors import InputError, whole_number
 from linkmix.linkage import Family, LinkageTree, Model
+
+_PARTNERS = 256
 
 
 @dataclass
@@ -84,15 +86,39 @@ class Generational:
 
 
 def _conclude(run: Run, deme: Deme) -> Search[None]:
-    """End a converged population, unless one of the values that it lacks improves its best.
-
-    A small population holds both values of a bit, but few of a variable's thousand.
-    """
+    """End a converged population, unless a move that it could not make improves its best."""
     deme.ended |= deme.population.level()
-    if deme.ended and (run.sizes > 2).any():
-        population, best = deme.population, deme.population.best()
-        choices = Family.singletons(np.flatnonzero(run.sizes > 2))
-        climbed = yield from Climbing().climb(Population.of(best), choices, run.sizes)
-        if climbed.member(0).score > best.score:
-            deme.population = climbed + population[np.argsort(population.fitness)[1:]]
+    if deme.ended:
+        population = deme.population
+        start = best = population.best()
+        for variable in np.flatnonzero(run.sizes > 2):
+            best = yield from best_of(best, _other_values(run, best.x, variable))
+        if run.constrained:
+            for variable in run.rng.permutation(run.length)[: run.evaluations // run.length]:
+                best = yield from best_of(best, _exchanges(run, best.x, variable))
+        if best.score > start.score:
+            deme.population = Population.of(best) + population[np.argsort(population.fitness)[1:]]
             deme.ended = False
+
+
+def best_of(best: Solution, trials: np.ndarray) -> Search[Solution]:
+    """Evaluate the trials as one batch, and move to the best if that is a strict gain."""
+    if not len(trials):
+        return best
+    rival = (yield from evaluate(trials)).best()
+    return rival if rival.score > best.score else best
+
+
+def _other_values(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
+    """A small population holds both values of a bit, but few of a variable's thousand."""
+    trials = np.tile(x, (run.sizes[variable] - 1, 1))
+    trials[:, variable] = np.delete(np.arange(run.sizes[variable]), x[variable])
+    return trials
+
+
+def _exchanges(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
+    """At the edge of a constraint, one variable can gain only if another gives way."""
+    partners = run.rng.permutation(np.flatnonzero(x != x[variable]))[:_PARTNERS]
+    trials = np.tile(x, (len(partners), 1))
+    trials[:, variable], trials[np.arange(len(partners)), partners] = x[partners], x[variable]
+    return trials[(trials < run.sizes).all(1)]

@@ -29,6 +29,7 @@ class Session:
             self.ledger.enable_cache()
         self.run = Run(problem.space, self.gate, self.seed, width)
         self.run.noisy = options.noisy
+        self.run.constrained = options.constraint is not None
         starts = problem.space.encode_all([] if options.x0 is None else options.x0)
         self.scheduler = Scheduler(self._search(starts), self.run)
         if options.callback:

@@ -26,6 +26,7 @@ class Run:
         self.rng = np.random.default_rng(seed)
         self.width = width  # how many trials may be in flight
         self.noisy = False
+        self.constrained = False
         self.terms: Terms | None = None  # the problem's structure, where it may be used
         self.sign = gate.sign  # of the terms, in a score
         self.starts: deque[np.ndarray] = deque()  # the user's own solutions

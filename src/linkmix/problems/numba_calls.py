@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import njit, types
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted, overload
 
-from linkmix.compiled import Kernel, Struct, helper
+from linkmix.compiled import Kernel, Struct
 from linkmix.problems.trial import Trial
 
 _NUMBER = (types.Integer, types.Float, types.Boolean)
@@ -40,7 +40,7 @@ def _typed_numbers(returned):  # type: ignore[no-untyped-def]
     )
 
 
-@helper
+@njit(inline="always")  # a `helper` cannot return an array
 def _argument(trial: Trial) -> np.ndarray:
     argument, x = trial.argument, trial.x
     for i in range(len(x)):
