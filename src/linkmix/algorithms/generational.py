@@ -91,7 +91,7 @@ def _conclude(run: Run, deme: Deme) -> Search[None]:
     if deme.ended:
         population = deme.population
         start = best = population.best()
-        for variable in np.flatnonzero(run.sizes > 2):
+        for variable in np.flatnonzero(run.sizes > 2).tolist():
             best = yield from best_of(best, _other_values(run, best.x, variable))
         if run.constrained:
             for variable in run.rng.permutation(run.length)[: run.evaluations // run.length]:
