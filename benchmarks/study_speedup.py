@@ -15,7 +15,7 @@ from linkmix.studies import Study, run_study
 STUDY = Study(
     algorithms=["lt-gomea", "mpm-gomea", "ecgls"],
     problems=["trap", "nk"],
-    sizes={"trap": [25, 50, 100, 150], "nk": [20, 30, 40]},
+    sizes={"trap": [25, 50, 100], "nk": [20, 30, 40]},
     minimal_population=True,
 )
 

@@ -12,7 +12,7 @@ from linkmix.studies.pool import Pool
 from linkmix.studies.store import Store
 from linkmix.studies.work import Work
 
-_TASK_SECONDS = 0.1  # shorter runs travel together, or the trips would cost more than they do
+_TASK_SECONDS = 0.2  # shorter runs travel together, or the trips would cost more than they do
 
 
 class _Tag(NamedTuple):
@@ -70,17 +70,19 @@ class Runner:
             heapq.heappush(self._idle, (work.priority(), next(self._order), work))
 
     def _fill(self, pool: Pool) -> None:
+        """Keep a task queued behind each running one, unless there is only one worker."""
         width = pool.width
         room, seconds = (1, 0.0) if width == 1 else (2 * width, _TASK_SECONDS)
-        while pool.pending < room and (work := self._next()):
-            batch, instances = work.batch, work.take(seconds, room)
-            work.in_flight += 1
-            pool.submit(_Tag(work, batch), batch.setup.perform, batch.population, instances)
-
-    def _next(self) -> Work | None:
-        """Cells share workers only when they must: a failure makes the later runs needless."""
-        if self._idle:
+        while self._idle and pool.pending < room:
             self._busy.append(heapq.heappop(self._idle)[-1])
-            return self._busy[-1]
-        wanting = (work for work in self._busy if work.wanted)
-        return min(wanting, key=lambda work: work.in_flight, default=None)
+            _submit(pool, self._busy[-1], seconds, 1 if self._idle else width)
+        # Workers share a cell only if they would be idle: a failure can make later runs needless.
+        while pool.pending < width and (wanting := [work for work in self._busy if work.wanted]):
+            _submit(pool, min(wanting, key=lambda work: work.in_flight), seconds, width)
+
+
+def _submit(pool: Pool, work: Work, seconds: float, share: int) -> None:
+    batch, instances = work.batch, work.take(seconds, share)
+    tolerated = batch.tolerated - work.failures
+    pool.submit(_Tag(work, batch), batch.setup.perform, batch.population, instances, tolerated)
+    work.in_flight += 1

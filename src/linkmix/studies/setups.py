@@ -42,8 +42,17 @@ class Setup:
     options: dict[str, Any]  # keywords of `solve`
     whole_generations: bool = False
 
-    def perform(self, population: int, instances: Sequence[int]) -> list[Record]:
-        return [self._run(population, instance) for instance in instances]
+    def perform(
+        self, population: int, instances: Sequence[int], tolerated: float = math.inf
+    ) -> list[Record]:
+        """Run on each instance, until more have failed than are tolerated."""
+        records = []
+        for instance in instances:
+            records.append(self._run(population, instance))
+            tolerated -= not records[-1].solved
+            if tolerated < 0:
+                break
+        return records
 
     def _run(self, population: int, instance: int) -> Record:
         problem, seed = self.instances(self.size, instance), instance + _SEED_OFFSET

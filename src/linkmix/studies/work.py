@@ -47,7 +47,7 @@ class Work:
         setup, population, instances, _ = self.batch
         stored = self._store.find(setup.key, population, instances)
         self._arrived = {record.instance: record for record in stored}
-        self._answer, self._failures, self._batch_seconds = [], 0, 0.0
+        self._answer, self.failures, self._batch_seconds = [], 0, 0.0
         self.wanted = deque(each for each in instances if each not in self._arrived)
 
     def _advance(self) -> None:
@@ -64,12 +64,12 @@ class Work:
     def _answered(self) -> bool:
         """Runs count in the order of their seeds, so the answer is the same on any pool."""
         instances = self.batch.instances
-        while len(self._answer) < len(instances) and self._failures <= self.batch.tolerated:
+        while len(self._answer) < len(instances) and self.failures <= self.batch.tolerated:
             record = self._arrived.get(instances[len(self._answer)])
             if record is None:
                 return False
             self._answer.append(record)
-            self._failures += not record.solved
+            self.failures += not record.solved
             self._batch_seconds += record.seconds
             self.spent += record.cpu_seconds
         return True
