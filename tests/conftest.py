@@ -1,9 +1,17 @@
-"""A real Dask cluster on loopback, for any test that asks for `cluster`."""
+"""Fixtures: `preset` names each preset in turn, and `cluster` is a real Dask cluster."""
 
 import os
 import signal
 
 import pytest
+from objectives import wait_until
+
+from linkmix.api import PRESETS
+
+
+@pytest.fixture(params=PRESETS)
+def preset(request):
+    return request.param
 
 
 class Cluster:
@@ -14,6 +22,15 @@ class Cluster:
     def __init__(self, client):
         self.client = client
         self.address = client.scheduler.address
+
+    def whole(self):
+        # Dask gives up on a worker whose restart fails or is slow.
+        local = self.client.cluster
+        for name, nanny in list(local.workers.items()):
+            if nanny.status.name in ("closed", "failed"):
+                del local.workers[name]
+        local.scale(self.workers)
+        return len(self.client.nthreads()) == self.workers
 
     def worker_pids(self):
         return sorted(self.client.run(os.getpid).values())
@@ -45,5 +62,5 @@ def dask_cluster():
 @pytest.fixture
 def cluster(dask_cluster):
     """The session's cluster, once both of its worker processes are up."""
-    dask_cluster.client.wait_for_workers(Cluster.workers, timeout=120)
+    wait_until(dask_cluster.whole, 120)
     return dask_cluster

@@ -23,10 +23,12 @@ class Space:
         if isinstance(description, Space):
             self.choices, self.sizes = description.choices, description.sizes
             return
+        if isinstance(description, np.ndarray):
+            description = description.tolist()
         if isinstance(description, Mapping):
             self.choices = {name: _choices(name, given) for name, given in description.items()}
             sizes = [len(choices) for choices in self.choices.values()]
-        elif isinstance(description, Sequence | np.ndarray) and not isinstance(description, str):
+        elif isinstance(description, Sequence) and not isinstance(description, str | bytes):
             sizes = [whole_number("a number of values", n, 1, MAX_VALUES) for n in description]
         else:
             sizes = [2] * whole_number("the number of variables", description, 1, MAX_VARIABLES)
@@ -57,7 +59,10 @@ class Space:
         """The genes of a user's solution, checked against the space."""
         if self.choices is not None:
             return np.array(_positions(self.choices, x), GENE)
-        given = np.asarray(x)
+        try:
+            given = np.asarray(x)
+        except ValueError:  # ragged
+            given = np.empty(0)
         if given.shape != self.sizes.shape or given.dtype.kind not in "biuf":
             raise InputError(f"a solution must be {len(self)} whole numbers, not {x!r:.80}")
         wrong = (given < 0) | (given >= self.sizes) | (given != np.floor(given))

@@ -73,15 +73,15 @@ class Database:
         with self._explained():
             return self._db.execute(statement, values).fetchall()
 
-    def insert(self, table: str, rows: Sequence[tuple]) -> None:
+    def insert(self, table: str, rows: Sequence[tuple], replace: bool = False) -> None:
         """Add rows, and commit."""
         with self._transaction():
-            self._insert(table, rows)
+            self._insert(table, rows, "REPLACE" if replace else "INSERT")
 
-    def _insert(self, table: str, rows: Sequence[tuple]) -> None:
+    def _insert(self, table: str, rows: Sequence[tuple], verb: str = "INSERT") -> None:
         if rows:
             marks = ", ".join("?" * len(rows[0]))
-            self._db.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+            self._db.executemany(f"{verb} INTO {table} VALUES ({marks})", rows)
 
     def close(self) -> None:
         self._db.close()

@@ -3,12 +3,12 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from contextlib import contextmanager, suppress
 from numbers import Real
 from typing import Any
 
@@ -16,10 +16,13 @@ import cloudpickle
 
 from linkmix.errors import InputError, require, whole_number
 from linkmix.objective import show
+from linkmix.parcel import Parcel, Raised, guarded
 
 ATTEMPTS = 3
 MAX_WORKERS = 1024
 _CONNECT_SECONDS = 10
+_EXIT_SECONDS = 1
+_THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 def worker_count(workers: Any) -> int:
@@ -53,90 +56,119 @@ def dask_client(address: str) -> Iterator[Any]:
 class WorkerLostError(RuntimeError):
     """Every worker that tried a solution died."""
 
-    def __init__(self, x: Any) -> None:
-        super().__init__(f"workers kept dying while they evaluated {show(x)}")
-
-
-class Parcel:
-    """A callable that any pickler can send, even if it wraps a closure or a lambda."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-
-    def __call__(self, *args: Any) -> Any:
-        return self._function(*args)
-
-    @cached_property
-    def packed(self) -> bytes:
-        try:
-            return cloudpickle.dumps(self._function)
-        except (TypeError, pickle.PicklingError) as error:
-            raise InputError(
-                f"the objective cannot be sent to another process ({error}); "
-                "use workers=ThreadPoolExecutor(n), or no workers"
-            ) from error
-
-    @staticmethod
-    @lru_cache(maxsize=1)
-    def unpack(packed: bytes) -> Callable[..., Any]:
-        return pickle.loads(packed)
-
-    def __reduce__(self) -> tuple:
-        return Parcel.unpack, (self.packed,)
+    def __init__(self, x: Any, count: int = 1) -> None:
+        others = f" and {count - 1} more" if count > 1 else ""
+        super().__init__(f"workers kept dying while they evaluated {show(x)}{others}")
 
 
 class LocalProcesses:
-    """One pool for each process, so that a death costs only the call that it was making."""
+    """A thread for each process, so that a death costs only the call that it was making."""
 
     def __init__(self, parcel: Parcel, count: int) -> None:
+        from loky import cpu_count
+
         self.threads = ThreadPoolExecutor(count)
         self._packed = parcel.packed
-        self._pools: dict[int, Any] = {}
+        # Otherwise each process would start a thread of linear algebra for every core.
+        share = str(max(cpu_count() // count, 1))
+        self._environment = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
+        self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._killed = False
 
     def submit(self, *args: Any) -> Future:
-        return self.threads.submit(self._call, *args)
+        return self.threads.submit(self._call_or_raise, *args)
+
+    def _call_or_raise(self, *args: Any) -> Any:
+        returned = self.call(*args)
+        if isinstance(returned, Raised):
+            raise returned.error
+        return returned
+
+    def call(self, *args: Any) -> Any:
+        """The `guarded` result from this thread's process, or BrokenExecutor if that dies."""
+        thread = threading.get_ident()
+        with self._lock:
+            if self._killed:
+                raise RuntimeError("the run has ended")
+            new = thread not in self._workers
+            if new:
+                self._workers[thread] = _Worker(self._environment)
+            worker = self._workers[thread]
+            worker.busy = True
+        try:
+            if new:
+                worker.pipe.send_bytes(self._packed)
+            worker.pipe.send(args)
+            reply = worker.pipe.recv_bytes()
+        except (EOFError, OSError):
+            with self._lock:
+                if self._workers.pop(thread, None):
+                    worker.kill()
+            raise BrokenExecutor(f"a worker ended with status {worker.process.exitcode}") from None
+        worker.busy = False
+        return pickle.loads(reply)
 
     def kill(self) -> None:
+        """End every process, with all that it started. Idle ones get a moment to exit cleanly."""
+        self.threads.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self._killed = True
-            for pool in list(self._pools.values()):
-                pool.shutdown(kill_workers=True)
-
-    def _call(self, *args: Any) -> Any:
-        from loky import ProcessPoolExecutor
-
-        thread = threading.get_ident()
-        try:
-            with self._lock:
-                if self._killed:
-                    raise RuntimeError("the run has ended")
-                if thread not in self._pools:
-                    start = {"initializer": _start, "initargs": (os.getpid(), self._packed)}
-                    self._pools[thread] = ProcessPoolExecutor(1, **start)
-                future = self._pools[thread].submit(_work, *args)
-            return future.result()
-        except BrokenExecutor:
-            del self._pools[thread]
-            raise
+            workers, self._workers = list(self._workers.values()), {}
+            idle = [worker for worker in workers if not worker.busy]
+            try:
+                for worker in idle:
+                    worker.pipe.close()
+                deadline = time.monotonic() + _EXIT_SECONDS
+                for worker in idle:
+                    worker.process.join(max(deadline - time.monotonic(), 0))
+            finally:
+                for worker in workers:
+                    worker.kill()
+        self.threads.shutdown()
 
 
-_packed = b""
+class _Worker:
+    def __init__(self, environment: dict[str, str]) -> None:
+        from loky.backend import get_context
+
+        context = get_context("loky")  # which does not run the user's script again
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, os.getpid()), env=environment)
+        self.busy = False
+        with theirs:
+            self.process.start()
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            self.process.terminate()
+        else:
+            # It has no group of its own at the very start.
+            for kill in (os.killpg, os.kill) if self.process.is_alive() else (os.killpg,):
+                with suppress(OSError):
+                    kill(self.process.pid, signal.SIGKILL)
+        self.process.join()
 
 
-def _start(parent: int, packed: bytes) -> None:
-    global _packed
-    _packed = packed
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent deals with Ctrl-C
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+def _serve(pipe: Any, parent: int) -> None:
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    else:
+        os.setsid()  # out of the reach of Ctrl-C, which the parent deals with
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, OSError):
+        packed = pipe.recv_bytes()
+        while True:
+            returned = guarded(_work, packed, pipe.recv_bytes())
+            sys.stdout.flush()
+            pipe.send_bytes(pickle.dumps(returned) if isinstance(returned, Raised) else returned)
+
+
+def _work(packed: bytes, arguments: bytes) -> bytes:
+    return cloudpickle.dumps(Parcel.unpack(packed)(*pickle.loads(arguments)))
 
 
 def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
-    os._exit(1)
-
-
-def _work(*args: Any) -> Any:
-    return Parcel.unpack(_packed)(*args)
+    os.killpg(0, signal.SIGKILL)

@@ -5,6 +5,8 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from heapq import nlargest
+from math import isnan
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,20 +15,20 @@ import numpy as np
 
 from linkmix.api.session import Session
 from linkmix.engine.gate import restore
-from linkmix.engine.journal import Journal
+from linkmix.engine.journal import Entry, Journal
 from linkmix.engine.lane import new_lane
 from linkmix.errors import InputError
-from linkmix.objective import Objective
+from linkmix.objective import Objective, name_of
 from linkmix.problems import Problem, Sum
 from linkmix.space import Space
 
 
 def identity(problem: Problem, objective: Objective) -> dict[str, Any]:
     """What must stay the same for a journal's evaluations to hold."""
-    name = objective.name
+    name = name_of(objective.function)
     if isinstance(objective.function, Problem):  # two instances can share a name
         name = f"{type(objective.function).__name__} {_digest(objective.function)}"
-    constraint = objective.constraint and Objective(objective.constraint, problem.space).name
+    constraint = None if objective.constraint is None else name_of(objective.constraint)
     return {
         "space": _describe(problem.space),
         "direction": problem.direction,
@@ -63,13 +65,18 @@ def _label(choice: Any) -> Any:
 def keep_improvements(session: Session, journal: Journal) -> Iterator[None]:
     """Journal only the gains of a run with partial evaluations, which are cheaper than a row."""
     gate, lane = session.gate, new_lane(session.problem.length)
-    stored = [*journal.abandon()][-1:]
-    record = [(-entry.outcome[1], session.sign * entry.outcome[0]) for entry in stored]
+
+    def score(entry: Entry) -> tuple[float, float]:
+        return -entry.outcome[1], session.sign * entry.outcome[0]
+
+    stored = nlargest(1, (each for each in journal.skip() if not isnan(each.outcome[0])), score)
+    record = [*map(score, stored)]
 
     def add() -> None:
         if not record or (gate.best_feasibility, gate.best_value) > record[0]:
             outcome = session.ledger.value, -gate.best_feasibility, gate.best_maxcv
             journal.add(journal.advance()[0], gate.best, outcome)
+            journal.save()
 
     session.ledger.on_improvement = add
     try:

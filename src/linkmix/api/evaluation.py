@@ -8,10 +8,10 @@ import numpy as np
 
 from linkmix.api.options import Options
 from linkmix.compiled import Struct
-from linkmix.engine.backends import Backend, Inline, OnDask, OnExecutor, OnProcesses
-from linkmix.engine.gate import Gate
+from linkmix.engine.backends import Backend, OnDask, OnExecutor, OnProcesses
+from linkmix.engine.ledger import Ledger
 from linkmix.errors import InputError
-from linkmix.objective import Objective, Outcome, to_number
+from linkmix.objective import Objective, to_number
 from linkmix.problems import BlackBox, FunctionSum, MaxSat, Problem, Sum
 from linkmix.problems.numba_calls import objective_adapter
 from linkmix.problems.problem import CompiledProblem
@@ -92,20 +92,24 @@ class Evaluation:
     def _threadable(self) -> bool:
         return self._compiled is not None and not self._calls_python
 
-    def connect(self, gate: Gate) -> None:
+    def connect(self, ledger: Ledger) -> None:
         """Let the compiled loop call the evaluator."""
-        evaluator = self._compiled or self._python_evaluator()
+        gate, evaluator = ledger.gate, self._compiled or self._python_evaluator(ledger)
         gate.evaluate, gate.data = evaluator.kernel.address, evaluator.data
         gate.skip_errors = self.objective.skip_errors
         if self.structured:
             gate.evaluate_change, gate.terms = evaluate_change.address, self.structured.terms()
 
-    def _python_evaluator(self) -> Evaluator:
+    def _python_evaluator(self, ledger: Ledger) -> Evaluator:
         objective, length = self.objective, len(self._space)
         if objective.plain:
-            call = python_call(objective.function, length, _plain_outcome)
+            call = python_call(
+                objective.function,
+                length,
+                lambda value, x: ledger.note((to_number(value, x), 0.0, 0.0)),
+            )
         else:
-            call = python_call(objective.one, length, lambda outcome, _: outcome)
+            call = python_call(objective.one, length, lambda outcome, _: ledger.note(outcome))
         return Evaluator(evaluate_in_python, call)
 
     def reraise(self, trial: Trial) -> None:
@@ -123,7 +127,7 @@ class Evaluation:
         if not isinstance(workers, int):
             return OnDask(objective, workers)
         if workers == 1:
-            return Inline(objective)
+            return Backend(objective)
         return OnProcesses(objective, workers)
 
     def default_batch_size(self) -> int:
@@ -132,10 +136,6 @@ class Evaluation:
             return _VECTORIZED_BATCH * workers
         # Results are committed in order, so workers need trials queued behind a slow one.
         return 1 if workers == 1 else 2 * workers
-
-
-def _plain_outcome(returned: Any, x: np.ndarray) -> Outcome:
-    return to_number(returned, x), 0.0, 0.0
 
 
 def count_or_pool(workers: Any) -> Any:

@@ -1,8 +1,7 @@
 """Noisy objectives: the best value seen is mostly luck, so the result is measured afresh."""
 
 import math
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,11 +14,12 @@ _SAMPLES = 30
 _CANDIDATES = 16
 
 
-class Runner(Protocol):
-    def run(self) -> None: ...
+def phases(session: Session) -> Iterator[Scheduler]:
+    """The schedulers to run in turn, each until it ends or the ledger stops it."""
+    return _with_noise(session) if session.options.noisy else iter([session.scheduler])
 
 
-def run_with_noise(session: Session, runner_for: Callable[[Scheduler], Runner]) -> None:
+def _with_noise(session: Session) -> Iterator[Scheduler]:
     """Search, race the leading solutions, and report the winner's mean over new evaluations."""
     ledger, gate = session.ledger, session.gate
     budget, goal = ledger.limits.evaluations, gate.goal
@@ -30,28 +30,31 @@ def run_with_noise(session: Session, runner_for: Callable[[Scheduler], Runner]) 
     ledger.limits.evaluations = max(budget - samples - racing, 1)
     leaders = _Leaders()
     session.scheduler.on_job_done = leaders.consider
-    search = runner_for(session.scheduler)
     while True:
-        search.run()
+        yield session.scheduler
         reason, room = ledger.reason, budget - gate.evaluations
         confirming = reason == GOAL and room >= 2 * samples + racing
         candidates = gate.best[None].copy() if confirming else leaders.including(gate.best)
-        spare = 0 if confirming or reason == TIME else min(racing, room - samples)
+        # A target met too late to confirm leaves the rest of the budget to the race.
+        spare = room - samples if reason == GOAL else min(racing, room - samples)
+        if confirming or reason == TIME:
+            spare = 0
         if room > 0:
-            _measure(session, runner_for, _race(candidates, spare, min(samples, room)))
+            yield from _measure(session, _race(candidates, spare, min(samples, room)))
         reached = gate.best_feasibility == 0 and gate.best_value >= goal
         if reached or not confirming:
             ledger.reason = GOAL if reached else BUDGET if reason == GOAL else reason
             return
 
 
-def _measure(session: Session, runner_for: Callable[[Scheduler], Runner], race: Search) -> None:
+def _measure(session: Session, race: Search) -> Iterator[Scheduler]:
     """Run the race outside the limits, and put its winner in place of the best."""
     ledger, gate = session.ledger, session.gate
     saved = ledger.limits, ledger.on_news, gate.goal, len(ledger.history)
-    ledger.limits, ledger.on_news, gate.goal, ledger.reason = Limits(), None, math.nan, None
+    ledger.limits, ledger.on_news = Limits(adopts=False), None
+    gate.goal, ledger.reason = math.nan, None
     scheduler = Scheduler(race, session.run)
-    runner_for(scheduler).run()
+    yield scheduler
     ledger.limits, ledger.on_news, gate.goal, recorded = saved
     gate.best[:], (gate.best_feasibility, gate.best_value) = scheduler.returned
     gate.best_maxcv = -gate.best_feasibility + 0.0 if math.isfinite(gate.best_feasibility) else 0.0

@@ -1,15 +1,17 @@
 """Ask and tell: the caller evaluates the trials, wherever and in whatever order it likes."""
 
+import secrets
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from linkmix.api.options import Options
+from linkmix.api.noise import phases
+from linkmix.api.options import MAX_BATCH, Options
 from linkmix.api.result import Result
 from linkmix.api.session import Session
-from linkmix.engine.lane import Lane
-from linkmix.engine.runners.lanes import LanePool
+from linkmix.engine.runners.lanes import Flight, LanePool
 from linkmix.errors import InputError, whole_number
 from linkmix.objective import to_outcome
 from linkmix.problems import Problem
@@ -20,71 +22,98 @@ _NOT_HERE = frozenset(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Trial:
-    """A solution to evaluate. `x` is the caller's own."""
+    """A solution to evaluate. `x` is the caller's own, and a pickled copy can be told too."""
 
     x: Any
     number: int
-    _lane: Lane = field(repr=False)
+    _owner: int = field(repr=False)
 
 
 class Optimizer:
     """Keywords: algorithm, seed, batch_size, x0, linkage, cache, noisy, callback and the limits.
 
-    `batch_size` is how many trials may be outstanding; by default, as many as the first `ask`
-    wants, and at least as many as any later one.
+    `batch_size` is how many trials may be outstanding; by default, as many as are asked for.
     """
 
     def __init__(self, space: SpaceLike, direction: str = "max", **keywords: Any) -> None:
         options = Options.of(keywords, refused=_NOT_HERE)
         cached = not options.noisy if options.cache is None else options.cache
-        self._session = Session(Problem(space, direction), options, options.batch_size or 1, cached)
-        self._lanes = LanePool(self._session.ledger, self._session.scheduler)
-        self._outstanding: set[Trial] = set()
-        self._asked = 0
-        self._session.ledger.review()
+        session = Session(Problem(space, direction), options, options.batch_size or 1, cached)
+        self._session, self._ledger = session, session.ledger
+        self._lanes_of = cache(partial(LanePool, session.ledger))
+        self._phases = phases(session)
+        self._scheduler = next(self._phases)
+        self._outstanding: dict[int, Flight] = {}
+        self._asked, self._id = 0, secrets.randbits(64)
+        self._measured = not options.noisy
+        self._ledger.review()
 
     def ask(self, n: int = 1) -> list[Trial]:
         """Up to n trials: fewer only if outstanding ones must be told first, or it is `done`."""
         n = whole_number("the number of trials", n, 0)
-        ledger, run = self._session.ledger, self._session.run
-        batch_size = self._session.options.batch_size
-        if batch_size is None:
-            run.width = max(run.width, len(self._outstanding) + n)
-        room = min(run.width, ledger.allowed - run.evaluations) - len(self._outstanding)
+        run = self._session.run
+        if self._session.options.batch_size is None:
+            run.width = min(max(run.width, len(self._outstanding) + n), MAX_BATCH)
+        self._ledger.look()
         trials: list[Trial] = []
-        while len(trials) < min(n, room) and (lane := self._lanes.next_trial()):
+        while len(trials) < n and (flight := self._next_flight()):
             self._asked += 1
-            trials.append(Trial(run.space.decode(lane.trial.x), self._asked, lane))
-        self._outstanding.update(trials)
+            self._outstanding[self._asked] = flight
+            trials.append(Trial(run.space.decode(flight.genes), self._asked, self._id))
         return trials
+
+    def _next_flight(self) -> Flight | None:
+        ledger, outstanding = self._ledger, len(self._outstanding)
+        left = ledger.limits.evaluations - ledger.gate.evaluations
+        if outstanding and outstanding >= min(self._session.run.width, left):
+            return None
+        while not (flight := self._lanes_of(self._scheduler).next_trial()):
+            if outstanding or not (scheduler := next(self._phases, None)):
+                self._measured |= not outstanding
+                return None
+            self._scheduler = scheduler
+            ledger.review()
+        return flight
 
     def tell(self, trial: Any, value: Any, constraints: Any = ()) -> None:
         """Report the value of a trial, or of any solution; NaN for a failure.
 
         `constraints` is a number or several, which are all at most zero where it is feasible.
         """
-        run = self._session.run
         constraints = () if constraints is None else constraints
-        if not isinstance(trial, Trial):
-            genes = run.space.encode(trial)
-            self._lanes.commit_outsider(genes, to_outcome(value, constraints, trial))
-            if np.array_equal(run.best.x, genes):
-                run.starts.appendleft(genes)
-            else:
-                run.starts.append(genes)
-        elif trial in self._outstanding:
-            outcome = to_outcome(value, constraints, trial.x)
-            self._outstanding.remove(trial)
-            self._lanes.commit(trial._lane, outcome)
+        outcome = to_outcome(value, constraints, trial.x if isinstance(trial, Trial) else trial)
+        lanes, run = self._lanes_of(self._scheduler), self._session.run
+        if number := self._number_of(trial):
+            flight = self._outstanding.pop(number)
+            flight.outcome = outcome
+            lanes.commit(flight)
         else:
+            genes = run.space.encode(trial)
+            lanes.commit_outsider(genes, outcome)
+            best = np.array_equal(run.best.x, genes)
+            run.starts.insert(0 if best else len(run.starts), genes)
+        spent = not self._measured and run.evaluations == self._session.options.max_evaluations
+        if spent and (further := self._next_flight()):  # the search for one takes the mean
+            self._lanes_of(self._scheduler).resume(further)
+
+    def _number_of(self, trial: Any) -> int:
+        """Which outstanding trial this is, or has this solution; zero for none."""
+        if not isinstance(trial, Trial):
+            genes = self._session.run.space.encode(trial).tobytes()
+            same = (n for n, each in self._outstanding.items() if each.genes.tobytes() == genes)
+            return next(same, 0)
+        if trial._owner != self._id or trial.number not in self._outstanding:
             raise InputError(f"trial {trial.number} was told already, or is of another optimizer")
+        return trial.number
 
     @property
     def done(self) -> bool:
         """Whether a limit was reached, or nothing is left to try; `result.message` says which."""
-        return self._session.ledger.reason is not None or self._session.scheduler.finished
+        self._ledger.look()
+        ended = self._ledger.reason is not None or self._session.scheduler.finished
+        return ended and self._measured
 
     @property
     def result(self) -> Result:

@@ -68,6 +68,13 @@ class Options:
         for name in ("constraint", "callback"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise InputError(f"{name} must be callable, not {getattr(self, name)!r:.80}")
+        for name in ("cache", "vectorized", "noisy", "progress", "black_box"):
+            if (value := getattr(self, name)) not in (None, True, False):
+                raise InputError(f"{name} must be true or false, not {value!r:.80}")
+        if self.checkpoint is not None and not (
+            isinstance(self.checkpoint, str | PathLike) and self.checkpoint
+        ):
+            raise InputError(f"checkpoint must be a path, not {self.checkpoint!r:.80}")
         if self.noisy and self.cache:
             raise InputError("a noisy objective cannot be cached: its values vary")
 

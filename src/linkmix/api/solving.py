@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from linkmix.api import checkpoint, progress
 from linkmix.api.evaluation import Evaluation
-from linkmix.api.noise import Runner, run_with_noise
+from linkmix.api.noise import phases
 from linkmix.api.options import Options
 from linkmix.api.result import Result
 from linkmix.api.session import Session
@@ -107,7 +108,7 @@ def _run(session: Session, evaluation: Evaluation, journal: Journal | None) -> N
         if progress.wanted(session.options.progress):
             ledger.on_tick = stack.enter_context(closing(progress.ProgressBar(ledger))).tick
         if not evaluation.batched:
-            evaluation.connect(session.gate)
+            evaluation.connect(ledger)
         if evaluation.structured:
             run.terms = evaluation.structured.terms()
             if journal:
@@ -118,14 +119,13 @@ def _run(session: Session, evaluation: Evaluation, journal: Journal | None) -> N
             run.spread = team.spread
         terms = len(run.terms.weights) if run.terms else 0
 
-        def runner_for(scheduler: Scheduler) -> Runner:
+        @cache
+        def runner_for(scheduler: Scheduler) -> Any:
             if evaluation.batched:
                 return BatchedRunner(ledger, scheduler, evaluation.backend, run.width, journal)
             if evaluation.workers > 1:
                 return threaded.ThreadedRunner(ledger, scheduler, terms, evaluation.reraise, team)
             return DirectRunner(ledger, scheduler, terms, evaluation.reraise)
 
-        if session.options.noisy:
-            run_with_noise(session, runner_for)
-        else:
-            runner_for(session.scheduler).run()
+        for scheduler in phases(session):
+            runner_for(scheduler).run()

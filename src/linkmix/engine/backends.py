@@ -1,151 +1,178 @@
 """Where the batched runner has trials evaluated."""
 
 import os
-from collections.abc import Callable
+from collections import deque
 from concurrent.futures import BrokenExecutor, Executor, Future
-from typing import Any, Protocol
+from queue import Empty, SimpleQueue
+from typing import Any
 
 import numpy as np
 
-from linkmix.objective import FAILURE, Objective, Outcome
-from linkmix.workers import ATTEMPTS, LocalProcesses, Parcel, WorkerLostError
-
-
-class Pending(Protocol):
-    def result(self) -> Outcome: ...
-    def done(self) -> bool: ...
-    def cancel(self) -> bool:
-        """Return whether the evaluation will not be made."""
+from linkmix.engine.runners.lanes import Flight
+from linkmix.objective import Objective, Outcome, failure
+from linkmix.parcel import Parcel, Raised, guarded
+from linkmix.workers import ATTEMPTS, LocalProcesses, WorkerLostError
 
 
 class Backend:
-    workers = 1
+    """Evaluates in this thread: the oldest trial or, if it is vectorized, all that wait."""
 
-    def submit(self, genes: np.ndarray) -> Pending:
-        raise NotImplementedError
+    workers = 1
+    inline = True
+    ready = False  # whether `collect` has something without evaluating or waiting
+
+    def __init__(self, objective: Objective) -> None:
+        self.raised = 0  # evaluations that ended in an exception
+        self._objective = objective
+        self._waiting: deque[Flight] = deque()
+
+    def submit(self, flight: Flight) -> None:
+        self._waiting.append(flight)
+
+    def collect(self, seconds: float) -> list[Flight]:
+        """Some trials, now with their outcomes; none if no worker ends one in time."""
+        objective = self._objective
+        batch = (
+            self._take(len(self._waiting)) if objective.vectorized else [self._waiting.popleft()]
+        )
+        try:
+            if objective.vectorized:
+                return _ended(batch, objective(_rows(batch)))
+            batch[0].outcome = objective.one(batch[0].genes)
+        except BaseException:
+            self.raised += len(batch)
+            raise
+        return batch
+
+    def cancel(self) -> list[Flight]:
+        """Drop the trials that have not started, and return them."""
+        return self._take(len(self._waiting))
+
+    def abandon(self) -> None:
+        """Start nothing more."""
+        self.cancel()
 
     def close(self) -> None:
         """Release what the backend started."""
 
-
-class Inline(Backend):
-    """Evaluates in this thread when a result is needed: all that wait, if it is vectorized."""
-
-    def __init__(self, objective: Objective) -> None:
-        self._objective = objective
-        self._waiting: list[_Deferred] = []
-
-    def submit(self, genes: np.ndarray) -> Pending:
-        deferred = _Deferred(genes, self._evaluate)
-        if self._objective.vectorized:
-            self._waiting.append(deferred)
-        return deferred
-
-    def _evaluate(self, needed: "_Deferred") -> None:
-        if not self._objective.vectorized:
-            needed.outcome = self._objective.one(needed.genes)
-            return
-        batch, self._waiting = [each for each in self._waiting if not each.cancelled], []
-        outcomes = self._objective(np.array([each.genes for each in batch]))
-        for each, outcome in zip(batch, outcomes, strict=True):
-            each.outcome = outcome
+    def _take(self, count: int) -> list[Flight]:
+        return [self._waiting.popleft() for _ in range(count)]
 
 
-class _Deferred:
-    def __init__(self, genes: np.ndarray, evaluate: Callable[["_Deferred"], None]) -> None:
-        self.genes, self._evaluate = genes, evaluate
-        self.outcome: Any = None
-        self.cancelled = False
-
-    def result(self) -> Outcome:
-        if self.outcome is None:
-            self._evaluate(self)
-        return self.outcome
-
-    def done(self) -> bool:
-        return self.outcome is not None
-
-    def cancel(self) -> bool:
-        self.cancelled = not self.done()
-        return self.cancelled
+def _rows(batch: list[Flight]) -> np.ndarray:
+    return np.array([flight.genes for flight in batch])
 
 
-class _Remote:
-    """A future whose trial is submitted again when its worker is lost."""
-
-    def __init__(self, backend: "OnExecutor", genes: np.ndarray) -> None:
-        self._backend, self._genes = backend, genes
-        self._future = backend.start(genes)
-
-    def result(self) -> Outcome:
-        backend, attempts = self._backend, self._backend.attempts
-        while True:
-            try:
-                return self._future.result()[0]
-            except backend.lost as error:
-                attempts -= 1
-                if attempts == 0:
-                    return backend.give_up(self._genes, error)
-            self._future = backend.start(self._genes)
-
-    def done(self) -> bool:
-        return self._future.done()
-
-    def cancel(self) -> bool:
-        return self._backend.cancels and self._future.cancel()
+def _ended(batch: list[Flight], outcomes: list[Outcome]) -> list[Flight]:
+    for flight, outcome in zip(batch, outcomes, strict=True):
+        flight.outcome = outcome
+    return batch
 
 
 class OnExecutor(Backend):
+    """A task is one trial or, for a vectorized objective, one worker's share of the batch."""
+
+    inline = False
     attempts = ATTEMPTS
     lost: type[Exception] = BrokenExecutor
-    cancels = True
 
-    def __init__(self, objective: Objective, executor: Executor, owned: bool = False) -> None:
-        self._objective, self._executor, self._owned = objective, executor, owned
-        self._parcel = Parcel(objective)
+    def __init__(self, objective: Objective, executor: Executor) -> None:
+        super().__init__(objective)
         self.workers = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+        self._executor, self._parcel = executor, Parcel(objective)
+        self._running: dict[Any, tuple[list[Flight], int]] = {}  # with the attempts made
+        self._done: SimpleQueue = SimpleQueue()
 
-    def submit(self, genes: np.ndarray) -> Pending:
-        return _Remote(self, genes)
+    @property
+    def ready(self) -> bool:  # type: ignore[override]
+        return not self._done.empty()
 
-    def start(self, genes: np.ndarray) -> Future:
-        return self._executor.submit(self._parcel, genes[None])
+    def submit(self, flight: Flight) -> None:
+        if self._objective.vectorized:
+            self._waiting.append(flight)
+        else:
+            self._launch([flight], 1)
 
-    def give_up(self, genes: np.ndarray, cause: Exception) -> Outcome:
+    def collect(self, seconds: float) -> list[Flight]:
+        while self._waiting and (idle := self.workers - len(self._running)) > 0:
+            self._launch(self._take(-(-len(self._waiting) // idle)), 1)
+        try:
+            future = self._done.get(timeout=seconds)
+        except Empty:
+            return []
+        if future not in self._running:  # cancelled
+            return []
+        batch, attempts = self._running.pop(future)
+        try:
+            returned = future.result()
+        except self.lost as error:
+            return self._retry(batch, attempts, error)
+        if isinstance(returned, Raised):
+            self.raised += len(batch)
+            raise returned.error
+        return _ended(batch, returned)
+
+    def _retry(self, batch: list[Flight], attempts: int, cause: Exception) -> list[Flight]:
+        if attempts < self.attempts:
+            self._launch(batch, attempts + 1)
+            return []
         if self._objective.skip_errors:
-            return FAILURE
-        raise WorkerLostError(self._objective.space.decode(genes)) from cause
+            return _ended(batch, [failure("its workers kept dying")] * len(batch))
+        self.raised += len(batch)
+        raise WorkerLostError(self._objective.space.decode(batch[0].genes), len(batch)) from cause
 
-    def close(self) -> None:
-        if self._owned:
-            self._executor.shutdown(wait=False, cancel_futures=True)
+    def _launch(self, batch: list[Flight], attempt: int) -> None:
+        future = self._start(_rows(batch))
+        self._running[future] = batch, attempt
+        future.add_done_callback(self._done.put)
+
+    def _start(self, rows: np.ndarray) -> Future:
+        return self._executor.submit(guarded, self._parcel, rows)
+
+    def cancel(self) -> list[Flight]:
+        dropped = super().cancel()
+        for future in reversed(list(self._running)):  # the newest first, before workers reach them
+            if self._cancel(future):
+                dropped += self._running.pop(future)[0]
+        return dropped
+
+    def _cancel(self, future: Future) -> bool:
+        return future.cancel()
+
+    def abandon(self) -> None:
+        self.attempts = 0
+        self.cancel()
 
 
 class OnProcesses(OnExecutor):
     def __init__(self, objective: Objective, workers: int) -> None:
         self._processes = LocalProcesses(Parcel(objective), workers)
-        super().__init__(objective, self._processes.threads, owned=True)
+        super().__init__(objective, self._processes.threads)
 
-    def start(self, genes: np.ndarray) -> Future:
-        return self._processes.submit(genes[None])
+    def _start(self, rows: np.ndarray) -> Future:
+        return self._processes.threads.submit(self._processes.call, rows)
 
     def close(self) -> None:
-        super().close()
         self._processes.kill()
 
 
 class OnDask(OnExecutor):
-    attempts = 1  # the scheduler has tried other workers before it reports one as killed
-    cancels = False  # it cannot say whether a task has started
+    attempts = 2  # the scheduler makes several each time, but blames all of a dead worker's queue
 
     def __init__(self, objective: Objective, client: Any) -> None:
         from distributed import KilledWorker
 
-        super().__init__(objective, client)
-        self.lost, self._client = KilledWorker, client
-        self.workers = max(sum(client.nthreads().values()), 1)
-        # As a task, not scattered data, it is sent once and outlives the worker that holds it.
-        self._remote = client.submit(Parcel.unpack, self._parcel.packed, pure=False)
+        from linkmix.cluster import RemoteObjective
 
-    def start(self, genes: np.ndarray) -> Future:
-        return self._client.submit(Objective.__call__, self._remote, genes[None], pure=False)
+        super().__init__(objective, client)
+        self.lost, self._remote = KilledWorker, RemoteObjective(client, objective)
+        self.workers = max(sum(client.nthreads().values()), 1)
+
+    def _start(self, rows: np.ndarray) -> Future:
+        return self._remote.submit(rows)
+
+    def _cancel(self, future: Future) -> bool:
+        return False  # Dask cannot say whether the task has started
+
+    def close(self) -> None:
+        self._remote.close(list(self._running))

@@ -18,19 +18,33 @@ FORMAT = 1
 _FAST = 0.0005  # seconds; evaluations that arrive faster are committed in groups
 _GROUP = 0.05  # seconds in one group
 _PAGE = 1000
+_STORED = np.dtype("<i2")
 _SCHEMA = (
     "CREATE TABLE run (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
     # A failed evaluation has a NULL value. Genes are little-endian 16-bit integers.
     "CREATE TABLE evaluations (number INTEGER PRIMARY KEY, genes BLOB NOT NULL,"
-    " value REAL, violation REAL, maxcv REAL)",
+    " value REAL, violation REAL NOT NULL, maxcv REAL NOT NULL)",
+    # A run that proposed another solution at `number` took the entries up to `last` as given.
+    "CREATE TABLE turns (number INTEGER PRIMARY KEY, last INTEGER NOT NULL)",
 )
 _KIND = Kind("journal", int.from_bytes(b"LMXJ"), FORMAT, _SCHEMA)
 
 
 class Entry(NamedTuple):
     number: int
-    genes: np.ndarray
+    packed: bytes
     outcome: Outcome
+
+    @property
+    def genes(self) -> np.ndarray:
+        return np.frombuffer(self.packed, _STORED).astype(GENE)
+
+    def holds(self, genes: np.ndarray) -> bool:
+        return self.packed == _packed(genes)
+
+
+def _packed(genes: np.ndarray) -> bytes:
+    return (genes if genes.dtype == _STORED else genes.astype(_STORED)).tobytes()
 
 
 class Journal:
@@ -75,39 +89,49 @@ class Journal:
         query = "SELECT * FROM evaluations WHERE number > ? AND number <= ? ORDER BY 1 LIMIT ?"
         number, last = 0, self._last_number()
         while rows := self._db.query(query, number, last, _PAGE):
-            for number, genes, *outcome in rows:
-                value, violation, maxcv = (math.nan if v is None else v for v in outcome)
-                x = np.frombuffer(genes, "<i2").astype(GENE)
-                yield Entry(number, x, (value, violation, maxcv))
+            for number, genes, value, violation, maxcv in rows:
+                yield Entry(number, genes, (math.nan if value is None else value, violation, maxcv))
+
+    @property
+    def replaying(self) -> bool:
+        return self._number < self._last
 
     def advance(self) -> tuple[int, Entry | None]:
         """The next trial's number, and what an earlier run stored under it."""
-        if self._ahead and self._ahead.number == self._number:
-            self._ahead = next(self._replay, None)
         self._number += 1
+        if self._ahead and self._ahead.number < self._number:
+            self._ahead = next(self._replay, None)
         stored = self._ahead and self._ahead.number == self._number
         return self._number, self._ahead if stored else None
 
-    def abandon(self) -> Iterator[Entry]:
-        """End the replay, and give the entries that it has not used. New ones go after them."""
-        ahead, self._ahead, self._number = self._ahead, None, self._last
-        if ahead:
-            yield ahead
-            yield from self._replay
+    def turn(self) -> Iterator[Entry]:
+        """Leave the path of an earlier run, and give its other entries. New ones go after them."""
+        known = self._db.query("SELECT last FROM turns WHERE number = ?", self._number)
+        if not known:
+            self._db.insert("turns", [(self._number, self._last)])
+        return self.skip(known[0][0] if known else None)
+
+    def skip(self, last: int | None = None) -> Iterator[Entry]:
+        """Give the entries up to `last`, by default all, instead of replaying them."""
+        self._number = last or self._last
+        while self._ahead and self._ahead.number <= self._number:
+            yield self._ahead
+            self._ahead = next(self._replay, None)
 
     def add(self, number: int, genes: np.ndarray, outcome: Outcome) -> None:
-        self._unsaved.append((number, genes.astype("<i2").tobytes(), *outcome))
-        now = perf_counter()
-        if now - self._added > _FAST or now - self._saved > _GROUP:
-            self._save()
-        self._added = perf_counter()
+        self._unsaved.append((number, _packed(genes), *outcome))
 
-    def _save(self) -> None:
-        rows, self._unsaved = self._unsaved, []
-        self._db.insert("evaluations", rows)
-        self._saved = perf_counter()
+    def save(self, unless_fast: bool = False) -> None:
+        """Commit what was added; `unless_fast` lets quick evaluations gather in groups."""
+        now = perf_counter()
+        if not unless_fast or now - self._added > _FAST or now - self._saved > _GROUP:
+            # Ctrl-C can fall between this and the next line, and `close` then saves them again.
+            self._db.insert("evaluations", self._unsaved, replace=True)
+            self._unsaved = []
+            now = self._saved = perf_counter()
+        self._added = now
 
     def close(self) -> None:
         with contextlib.closing(self._db):
             if self._unsaved:
-                self._save()
+                self.save()

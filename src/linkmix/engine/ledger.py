@@ -11,7 +11,7 @@ import numpy as np
 from linkmix.compiled import clock
 from linkmix.engine.cache import make_room, new_cache
 from linkmix.engine.gate import Gate
-from linkmix.objective import show
+from linkmix.objective import Outcome, show
 from linkmix.space import GENE, Space
 
 NO_LIMIT = 2**62
@@ -37,6 +37,7 @@ class Limits:
     evaluations: int = NO_LIMIT
     seconds: float = math.inf
     patience: int = NO_LIMIT  # a run stalls after this many evaluations without a gain, at least
+    adopts: bool = True  # whether the evaluations of another run in the journal count
 
 
 def new_gate(length: int, sign: float, goal: float) -> Gate:
@@ -53,10 +54,11 @@ class Ledger:
         self.on_news: Callable[[], object] | None = None  # a true answer stops the run
         self.on_tick: Callable[[], object] | None = None
         self.on_improvement: Callable[[], object] | None = None
+        self.replaying = False  # max_seconds counts from the end of a journal's replay
         self.slice = 1  # evaluations between two looks at the clock
         self._recorded: tuple[float, float] | None = None
-        self._warned = False
-        self._start = self._looked = clock()
+        self._warned, self._cause = False, ""
+        self._start = self._timed_from = self._looked = clock()
 
     def enable_cache(self) -> None:
         if not self.gate.cached:
@@ -85,6 +87,8 @@ class Ledger:
         news |= self.record()
         if gate.failures and not self._warned:
             self._warn()
+        if self.replaying:
+            self._timed_from = now
         if self.reason is None:
             self.reason = self._reason_to_stop(now)
         if news and self.on_news and self.on_news() and self.reason is None:
@@ -97,8 +101,20 @@ class Ledger:
             gate.max_repeats = 100_000 + 2 * gate.cache.entries
         self.pace(now - self._looked, gate.evaluations >= gate.limit)
         self._looked = now
-        gate.limit = min(self.allowed, gate.evaluations + self.slice)
+        unseen = self.space.volume - gate.cache.entries if gate.cached else math.inf
+        gate.limit = min(self.allowed, gate.evaluations + int(min(self.slice, max(unseen, 1))))
         return self.reason is None
+
+    def look(self) -> None:
+        """Review, if that has not happened for a while."""
+        if clock() - self._looked > _SLICE:
+            self.review()
+
+    def note(self, outcome: Outcome) -> Outcome:
+        """Keep the cause of a failure, for the warning."""
+        if cause := getattr(outcome[0], "cause", None):
+            self._cause = f" ({cause})"
+        return outcome
 
     def pace(self, seconds: float, whole_slice: bool) -> None:
         if seconds > 2 * _SLICE:
@@ -126,12 +142,18 @@ class Ledger:
             return EXHAUSTED
         if gate.evaluations >= self.allowed:
             return BUDGET if gate.evaluations >= self.limits.evaluations else STALLED
-        if now - self._start >= self.limits.seconds and gate.evaluations:
+        if (
+            now - self._timed_from >= self.limits.seconds
+            and gate.evaluations
+            and not self.replaying
+        ):
             return TIME
         return REPEATING if gate.repeats > gate.max_repeats else None
 
     def _warn(self) -> None:
         self._warned = True
         x = show(self.space.decode(self.gate.first_failure))
-        message = f"an evaluation failed or gave NaN, for {x}; such solutions rank last"
+        message = (
+            f"an evaluation failed or gave NaN{self._cause}, for {x}; such solutions rank last"
+        )
         warnings.warn(message, RuntimeWarning, stacklevel=2)

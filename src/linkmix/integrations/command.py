@@ -16,9 +16,18 @@ from typing import Any, Self
 import numpy as np
 
 from linkmix.errors import InputError
+from linkmix.objective import Unskippable, failure
 
 EARLY_CALLS = 10
 SUPERVISOR = Path(__file__).with_name("supervisor.py")
+
+
+class CommandError(InputError, Unskippable):
+    """The program cannot run, whatever the solution."""
+
+
+class StoppedError(InterruptedError, Unskippable):
+    """A call was killed from outside."""
 
 
 class Command:
@@ -48,19 +57,20 @@ class Command:
         text = json.dumps(x, default=_plain)
         with self._lock:
             if not self._finalizer.alive:
-                raise InputError(f"the command {self.__name__!r} is closed")
+                raise CommandError(f"the command {self.__name__!r} is closed")
             # Counted as they start, since in parallel the failures tend to come back first.
             self._calls += 1
             early = self._calls <= EARLY_CALLS
             supervisor = self._idle.pop() if self._idle else self._new_supervisor()
         reply = self._ask(supervisor, text)
         if "cannot_start" in reply:
-            raise InputError(f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}")
+            raise CommandError(f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}")
         value = _last_number(reply["output"]) if reply["status"] == 0 else math.nan
         with self._lock:
             if math.isnan(value):
                 self.last_failure = self._describe(reply)
                 self._early_failures += early
+                value = failure(f"the program {self.last_failure}")[0]
             else:
                 self._has_worked = True
         if self._early_failures == EARLY_CALLS:
@@ -70,7 +80,7 @@ class Command:
     def check(self) -> None:
         """Raise InputError if calls were made and none has given a number."""
         if self.last_failure and not self._has_worked:
-            raise InputError(
+            raise CommandError(
                 f"every call of {self.__name__!r} failed; the last {self.last_failure}"
             )
 
@@ -78,6 +88,8 @@ class Command:
         """Kill the running calls, with all that they started, and refuse further ones."""
         with self._lock:
             self._finalizer()
+
+    stop_calls = close  # what a run calls on the copies that it sent to a cluster
 
     def __enter__(self) -> Self:
         return self
@@ -111,7 +123,7 @@ class Command:
             _stop([supervisor])
             if isinstance(error, OSError | ValueError):
                 # Not NaN: the solution is not to blame, and a journal would keep the verdict.
-                raise InterruptedError(f"a call of {self.__name__!r} was stopped") from None
+                raise StoppedError(f"a call of {self.__name__!r} was stopped") from None
             raise
         self._idle.append(supervisor)
         return reply
@@ -143,7 +155,7 @@ def _split(command: str | Sequence[str | os.PathLike[str]]) -> list[str]:
 def _plain(value: object) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    raise InputError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
+    raise CommandError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
 
 
 def _last_number(output: str) -> float:

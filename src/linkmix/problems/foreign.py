@@ -1,12 +1,12 @@
 """Problems of other libraries, recognized by their attributes."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from linkmix.errors import InputError
+from linkmix.objective import name_of
 from linkmix.problems.problem import BlackBox, Problem
 
 
@@ -26,16 +26,20 @@ def _from_ioh(problem: Any) -> BlackBox:
     meta, low, high = problem.meta_data, problem.bounds.lb, problem.bounds.ub
     if low.dtype.kind != "i":
         raise InputError(f"solve takes ioh's integer problems, and {meta.name} is real-valued")
-    low = low.astype(np.int64)
     wrapped = BlackBox(
-        partial(_call_shifted, problem, low),
-        high - low + 1,
+        _Shifted(problem),
+        high.astype(np.int64) - low + 1,
         meta.optimization_type.name.lower(),
         problem.optimum.y if math.isfinite(problem.optimum.y) else None,
     )
-    wrapped.name = f"ioh {meta.name}, instance {meta.instance}"
+    wrapped.name = name_of(problem)
     return wrapped
 
 
-def _call_shifted(problem: Any, low: np.ndarray, x: Any) -> float:
-    return problem((low + x).tolist())
+class _Shifted:
+    def __init__(self, problem: Any) -> None:
+        self._problem, self._low = problem, problem.bounds.lb
+        self.name = f"{name_of(problem)}, from its lower bounds"
+
+    def __call__(self, x: np.ndarray) -> float:
+        return self._problem((self._low + x).tolist())

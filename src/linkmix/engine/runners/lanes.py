@@ -7,78 +7,100 @@ import numpy as np
 from linkmix.engine.cache import key_for
 from linkmix.engine.driver import drive
 from linkmix.engine.gate import commit
-from linkmix.engine.lane import DONE, TRIAL, Lane, assign, new_lane
-from linkmix.engine.ledger import Ledger
+from linkmix.engine.lane import DONE, TRIAL, assign, new_lane
+from linkmix.engine.ledger import REPEATING, Ledger
 from linkmix.engine.scheduler import Scheduler, Task
 from linkmix.objective import Outcome
 
 
+class Flight:
+    """A lane, with its trial under way. `genes` stay as they are until the trial is committed."""
+
+    __slots__ = "genes", "lane", "number", "outcome", "task", "trial"
+    task: Task
+
+    def __init__(self, length: int) -> None:
+        self.lane = new_lane(length)
+        self.trial = self.lane.trial
+        self.genes = self.trial.x
+        self.number = 0  # in the journal
+        self.outcome: Outcome | None = None
+
+
 class LanePool:
     def __init__(self, ledger: Ledger, scheduler: Scheduler) -> None:
-        self._ledger, self._scheduler = ledger, scheduler
+        self._ledger, self._gate, self._scheduler = ledger, ledger.gate, scheduler
         self._queued: deque[Task] = deque()  # with rows that no lane has taken
-        self._ready: deque[Lane] = deque()
-        self._idle: list[Lane] = []
-        self._tasks: dict[int, Task] = {}
-        self._followers: dict[int, list[Lane]] = {}  # lanes that wait for a trial in flight
-        self._outsider = new_lane(len(ledger.space))
+        self._ready: deque[Flight] = deque()
+        self._idle: list[Flight] = []
+        self._followers: dict[int, list[Flight]] = {}  # lanes that wait for a trial in flight
+        self._outsider = Flight(len(ledger.space))
 
-    def next_trial(self) -> Lane | None:
-        """A lane whose `trial.x` needs evaluating. None if all wait, or the run has ended."""
-        ledger, gate = self._ledger, self._ledger.gate
-        while ledger.reason is None and (lane := self._next_lane()):
-            status = drive.run(gate, lane)
-            if status == DONE:
-                task = self._tasks.pop(id(lane))
-                self._idle.append(lane)
-                if self._scheduler.complete(task, 1):
-                    ledger.review(news=True)
-            elif status != TRIAL:
-                self._ready.appendleft(lane)
-                ledger.review()
-            elif gate.cached and lane.trial_key in self._followers:
-                self._followers[lane.trial_key].append(lane)
-            else:
+    def next_trial(self) -> Flight | None:
+        """A trial that needs evaluating. None if all lanes wait, or the run has ended."""
+        ledger, gate, ready, followers = self._ledger, self._gate, self._ready, self._followers
+        while ledger.reason is None:
+            flight = ready.popleft() if ready else self._start_lane()
+            if flight is None:
+                return None
+            status = drive.run(gate, flight.lane)
+            if status == TRIAL:
                 if gate.cached:
-                    self._followers[lane.trial_key] = []
-                return lane
+                    key = flight.lane.trial_key
+                    if key in followers:
+                        followers[key].append(flight)
+                        continue
+                    followers[key] = []
+                flight.outcome = None
+                return flight
+            if status == DONE:
+                self._idle.append(flight)
+                if self._scheduler.complete(flight.task, 1):
+                    ledger.review(news=True)
+            else:
+                ready.appendleft(flight)
+                ledger.review()
+        if ledger.reason == REPEATING and followers:  # those in flight may lead somewhere new
+            ledger.reason, gate.repeats = None, 0
         return None
 
-    def commit(self, lane: Lane, outcome: Outcome) -> None:
-        self._ready.append(lane)
-        self._admit(lane, outcome)
-        self._ready.extend(self._followers.pop(lane.trial_key, ()))
-        self._ledger.review()
+    def commit(self, flight: Flight) -> None:
+        """Count a trial that has its outcome, and let its lane go on."""
+        self.resume(flight)
+        self._admit(flight)
 
     def commit_outsider(self, genes: np.ndarray, outcome: Outcome) -> None:
         """Count an evaluation that no lane waits for."""
-        lane, gate = self._outsider, self._ledger.gate
-        lane.trial.x[:] = genes
+        flight, gate = self._outsider, self._gate
+        flight.genes[:], flight.outcome = genes, outcome
         if gate.cached:
-            lane.trial_key = key_for(gate.cache, genes)
-        self._admit(lane, outcome)
-        self._ledger.review()
+            flight.lane.trial_key = key_for(gate.cache, genes)
+        self._admit(flight)
 
-    def withdraw(self, lane: Lane) -> None:
-        """Take back a trial that will not be evaluated now; the lane proposes it again."""
-        self._ready.extend([lane, *self._followers.pop(lane.trial_key, ())])
+    def resume(self, flight: Flight) -> None:
+        """Let a lane go on. If its trial was not committed, it proposes that again."""
+        self._ready.append(flight)
+        if followers := self._followers.pop(flight.lane.trial_key, None):
+            self._ready.extend(followers)
 
-    def _admit(self, lane: Lane, outcome: Outcome) -> None:
-        trial = lane.trial
-        trial.value, trial.violation, trial.maxcv = outcome
-        commit.run(self._ledger.gate, lane)
+    def _admit(self, flight: Flight) -> None:
+        gate, trial = self._gate, flight.trial
+        assert flight.outcome
+        trial.value, trial.violation, trial.maxcv = flight.outcome
+        commit.run(gate, flight.lane)
+        if gate.pause or gate.evaluations >= gate.limit:
+            self._ledger.note(flight.outcome)
+            self._ledger.review()
 
-    def _next_lane(self) -> Lane | None:
-        if self._ready:
-            return self._ready.popleft()
+    def _start_lane(self) -> Flight | None:
         # New jobs come before further rows of old ones, so a long job holds no coroutine up.
         task = self._scheduler.next_task() or (self._queued.popleft() if self._queued else None)
         if task is None:
             return None
-        lane = self._idle.pop() if self._idle else new_lane(len(self._ledger.space))
-        assign(lane, task.job, task.started, task.started + 1)
-        self._tasks[id(lane)] = task
+        flight = self._idle.pop() if self._idle else Flight(len(self._ledger.space))
+        flight.task = task
+        assign(flight.lane, task.job, task.started, task.started + 1)
         task.started += 1
         if task.started < len(task.job.scores):
             self._queued.append(task)
-        return lane
+        return flight
