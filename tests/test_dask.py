@@ -125,7 +125,7 @@ def test_no_program_outlives_the_run(cluster, tmp_path):
 
 
 def test_no_objective_stays_on_the_cluster(cluster):
-    from linkmix.cluster import RemoteObjective
+    from linkmix.workers.cluster import RemoteObjective
 
     def held():
         names = cluster.client.run(lambda dask_worker: list(dask_worker.plugins))

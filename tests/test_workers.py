@@ -14,8 +14,8 @@ import pytest
 from objectives import CodedError, Recorded, alive, course, lines, log, rugged, trap, wait_until
 
 import linkmix
-from linkmix.parcel import WorkerTraceback
 from linkmix.workers import ATTEMPTS, WorkerLostError
+from linkmix.workers.parcel import WorkerTraceback
 
 RUN = {"seed": 1, "max_evaluations": 150, "batch_size": 6}
 

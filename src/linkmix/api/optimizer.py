@@ -46,6 +46,7 @@ class Optimizer:
         self._phases = phases(session)
         self._scheduler = next(self._phases)
         self._outstanding: dict[int, Flight] = {}
+        self._answered: dict[int, np.ndarray] = {}  # by a bare solution; they may still be told
         self._asked, self._id = 0, secrets.randbits(64)
         self._measured = not options.noisy
         self._ledger.review()
@@ -85,12 +86,12 @@ class Optimizer:
         constraints = () if constraints is None else constraints
         outcome = to_outcome(value, constraints, trial.x if isinstance(trial, Trial) else trial)
         lanes, run = self._lanes_of(self._scheduler), self._session.run
-        if number := self._number_of(trial):
-            flight = self._outstanding.pop(number)
+        run.constrained |= outcome[1] > 0
+        number, genes = self._identify(trial)
+        if flight := self._outstanding.pop(number, None):
             flight.outcome = outcome
             lanes.commit(flight)
         else:
-            genes = run.space.encode(trial)
             lanes.commit_outsider(genes, outcome)
             best = np.array_equal(run.best.x, genes)
             run.starts.insert(0 if best else len(run.starts), genes)
@@ -98,15 +99,20 @@ class Optimizer:
         if spent and (further := self._next_flight()):  # the search for one takes the mean
             self._lanes_of(self._scheduler).resume(further)
 
-    def _number_of(self, trial: Any) -> int:
-        """Which outstanding trial this is, or has this solution; zero for none."""
-        if not isinstance(trial, Trial):
-            genes = self._session.run.space.encode(trial).tobytes()
-            same = (n for n, each in self._outstanding.items() if each.genes.tobytes() == genes)
-            return next(same, 0)
-        if trial._owner != self._id or trial.number not in self._outstanding:
-            raise InputError(f"trial {trial.number} was told already, or is of another optimizer")
-        return trial.number
+    def _identify(self, told: Any) -> tuple[int, np.ndarray]:
+        """The number and the genes of a trial. A bare solution answers an equal trial, if any."""
+        if not isinstance(told, Trial):
+            genes = self._session.run.space.encode(told)
+            for number, flight in self._outstanding.items():
+                if flight.genes.tobytes() == genes.tobytes():
+                    self._answered[number] = genes
+                    return number, genes
+            return 0, genes
+        if told._owner == self._id and told.number in self._outstanding:
+            return told.number, self._outstanding[told.number].genes
+        if told._owner == self._id and told.number in self._answered:
+            return 0, self._answered.pop(told.number)
+        raise InputError(f"trial {told.number} was told already, or is of another optimizer")
 
     @property
     def done(self) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 
 from linkmix.engine.runners.lanes import Flight
 from linkmix.objective import Objective, Outcome, failure
-from linkmix.parcel import Parcel, Raised, guarded
 from linkmix.workers import ATTEMPTS, LocalProcesses, WorkerLostError
+from linkmix.workers.parcel import Parcel, Raised, guarded
 
 
 class Backend:
@@ -162,7 +162,7 @@ class OnDask(OnExecutor):
     def __init__(self, objective: Objective, client: Any) -> None:
         from distributed import KilledWorker
 
-        from linkmix.cluster import RemoteObjective
+        from linkmix.workers.cluster import RemoteObjective
 
         super().__init__(objective, client)
         self.lost, self._remote = KilledWorker, RemoteObjective(client, objective)

@@ -78,7 +78,10 @@ class Ledger:
     def allowed(self) -> int:
         """The count of evaluations at which the run ends, as things stand."""
         limits, best_at = self.limits, self.gate.best_at
-        return min(limits.evaluations, best_at + max(limits.patience, 4 * best_at))
+        patience = limits.patience
+        if self.gate.stretch and patience < NO_LIMIT:
+            patience = int(patience * self.gate.stretch)
+        return min(limits.evaluations, best_at + max(patience, 4 * best_at))
 
     def review(self, news: bool = False) -> bool:
         """Deal with what the gate saw, and set its next pause. Return whether the run goes on."""

@@ -1,4 +1,4 @@
-"""Worker processes, and sending an objective to them. They import this, so it avoids Numba."""
+"""Worker processes on this machine."""
 
 import os
 import pickle
@@ -6,59 +6,16 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from numbers import Real
+from contextlib import suppress
 from typing import Any
 
 import cloudpickle
 
-from linkmix.errors import InputError, require, whole_number
-from linkmix.objective import show
-from linkmix.parcel import Parcel, Raised, guarded
+from linkmix.workers.parcel import Parcel, Raised, guarded
 
-ATTEMPTS = 3
-MAX_WORKERS = 1024
-_CONNECT_SECONDS = 10
 _EXIT_SECONDS = 1
 _THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
-
-
-def worker_count(workers: Any) -> int:
-    """A checked number of processes. None is one, and -1 all cores."""
-    if workers is None:
-        return 1
-    if isinstance(workers, Real) and workers == -1:
-        from loky import cpu_count
-
-        return cpu_count()
-    return whole_number("workers (or -1 for all cores)", workers, 1, MAX_WORKERS)
-
-
-@contextmanager
-def dask_client(address: str) -> Iterator[Any]:
-    """A client of the Dask scheduler at `address`, closed on leaving."""
-    distributed = require("distributed", "dask")
-    if not address.strip():  # Dask would start a cluster of its own
-        raise InputError("the scheduler's address is empty")
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"no Dask scheduler answers at {address!r} ({cause})") from None
-    try:
-        yield client
-    finally:
-        client.close()
-
-
-class WorkerLostError(RuntimeError):
-    """Every worker that tried a solution died."""
-
-    def __init__(self, x: Any, count: int = 1) -> None:
-        others = f" and {count - 1} more" if count > 1 else ""
-        super().__init__(f"workers kept dying while they evaluated {show(x)}{others}")
 
 
 class LocalProcesses:

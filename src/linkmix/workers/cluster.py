@@ -1,4 +1,4 @@
-"""An objective on the workers of a Dask cluster. They import this, so it avoids Numba."""
+"""An objective on the workers of a Dask cluster."""
 
 import asyncio
 import pickle
@@ -17,7 +17,7 @@ from distributed import WorkerPlugin, get_worker
 
 from linkmix.errors import InputError
 from linkmix.objective import Objective, Outcome
-from linkmix.parcel import Parcel, guarded
+from linkmix.workers.parcel import Parcel, guarded
 
 _PREFIX = "linkmix "
 
