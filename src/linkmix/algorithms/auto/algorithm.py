@@ -10,6 +10,9 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
 from linkmix.algorithms.auto.plateau import Plateau
 from linkmix.algorithms.auto.probing import Probing
+from linkmix.algorithms.auto.regression import Regression
+from linkmix.algorithms.auto.diagnosis import diagnose
+from linkmix.algorithms.auto.origin import Origin
 from linkmix.algorithms.auto.safety_net import SafetyNet
 from linkmix.algorithms.auto.scheduler import Move, schedule
 from linkmix.algorithms.auto.soft import Soft
@@ -19,13 +22,12 @@ from linkmix.engine import Run, Search, evaluate_one
 from linkmix.errors import one_of
 from linkmix.linkage import Fixed, LinkageTree, Model
 
-MOVES: dict[str, Callable[[Incumbent], Move]] = {
-    "probing": Probing,
+_SIMPLE: dict[str, Callable[[Incumbent], Move]] = {
     "blocks": Blocks,
-    "plateau": Plateau,
     "soft": Soft,
     "crossover": Crossover,
 }
+MOVES = ("probing", "regression", "plateau", *_SIMPLE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +57,24 @@ class Auto:
         climber = Climber(incumbent)
         yield from climber.sweep()
         moves: list[Move] = [climber, SafetyNet(incumbent, self.model)]
-        moves += [move(incumbent) for name, move in MOVES.items() if name not in self.without]
-        for move in moves:
-            if isinstance(move, Probing):
-                yield from move.start()
+        if "plateau" not in self.without:
+            moves.append(plateau := Plateau(incumbent))
+            yield from plateau.start()
+        moves += yield from self._learners(incumbent)
+        moves += [move(incumbent) for name, move in _SIMPLE.items() if name not in self.without]
         yield from schedule(incumbent, moves)
         return None
+
+    def _learners(self, incumbent: Incumbent) -> Search[list[Move]]:
+        """The moves that learn a sum of terms, with the more promising one in the lead."""
+        origin, diagnosis = Origin(incumbent), None
+        if len(incumbent.movable) >= 8 and incumbent.score[0] == 0 and not incumbent.run.noisy:
+            diagnosis = yield from diagnose(origin)
+        regression = probing = None
+        if "regression" not in self.without:
+            regression = Regression(incumbent, bool(diagnosis and diagnosis.compressible), 0.05 if diagnosis else 1)
+        if diagnosis and "probing" not in self.without:
+            probing = Probing(origin, diagnosis, regression)
+            if probing.weight:
+                yield from probing.start()
+        return [move for move in (probing, regression) if move]

@@ -5,6 +5,8 @@ import numpy as np
 from linkmix.algorithms.auto.bisection import Bisection
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search
+import os
+P = lambda n, d: float(os.environ.get(n, d))
 
 
 class Blocks:
@@ -19,14 +21,17 @@ class Blocks:
         self.block = np.arange(self.run.length)  # each variable's block, named after a member
         self.waiting: list[int] = []
         self.joined = False
-        self.weight = 1.0
+        self.success = P("BS", 0.5)  # the recent share of questions that ended in a join
+
+    @property
+    def weight(self) -> float:
+        return 0.03 + P("WB", 8) * self.success**4
 
     def _next_block(self) -> int:
         while True:
             if not self.waiting:
                 if not self.joined:
                     self.block = np.arange(self.run.length)
-                    self.weight = max(self.weight / 2, 0.05)
                 self.joined = False
                 names = np.unique(self.block[self.incumbent.movable])
                 self.waiting = self.run.rng.permutation(names).tolist()
@@ -40,19 +45,26 @@ class Blocks:
         x, before = incumbent.x, incumbent.score
         other = incumbent.changed(x, incumbent.random_changes(x, movable))
 
-        def gains(blocks: np.ndarray) -> Search[bool]:
+        def changed(blocks: np.ndarray | list[int]) -> np.ndarray:
             chosen = np.zeros(len(x), bool)
             chosen[blocks] = True
-            without = yield from incumbent.evaluate(np.where(chosen[block], other, x))
-            chosen[own] = True
-            return (yield from incumbent.evaluate(np.where(chosen[block], other, x))) > without
+            return np.where(chosen[block], other, x)
 
-        if (yield from incumbent.attempt(np.where(block == own, other, x)[None])):
-            return True
+        def gains(blocks: np.ndarray) -> Search[bool]:
+            without = yield from incumbent.evaluate(changed(blocks))
+            return (yield from incumbent.evaluate(changed(np.append(blocks, own)))) > without
+
+        alone = yield from incumbent.evaluate(changed([own]))
         others = self.run.rng.permutation(movable[(block[movable] == movable) & (movable != own)])
-        if len(others) and (yield from gains(others)):
-            partners = yield from self.bisection.shrink(others, gains)
-            if partners:
+        if alone > before or not len(others):
+            return alone > before
+        joins = False
+        if (yield from gains(others)) and (partners := (yield from self.bisection.shrink(others, gains))):
+            joins = (yield from incumbent.evaluate(changed([own, *partners]))) > alone
+            if joins:
                 self.block[np.isin(self.block, self.block[partners])] = self.block[own]
                 self.joined = True
+            self.success += 0.2 * (joins - self.success)
+        else:
+            self.success *= 0.95
         return incumbent.score > before

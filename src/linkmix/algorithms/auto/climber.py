@@ -19,7 +19,7 @@ class Climber:
 
     @property
     def weight(self) -> float:
-        return 0.0 if self.stuck_at is self.incumbent.x else 0.1 + 2 * self.success
+        return 0.0 if self.stuck_at is self.incumbent.x else 0.05 + 2 * self.success
 
     def sweep(self) -> Search[None]:
         """Try each change once. A sum of single variables is then at its optimum."""

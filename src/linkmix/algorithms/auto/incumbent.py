@@ -20,6 +20,7 @@ class Incumbent:
 
     def __init__(self, run: Run, x: np.ndarray, score: Score, findings: Interactions) -> None:
         self.run, self.x, self.score, self.findings = run, x, score, findings
+        self.gained_at = 0  # the number of evaluations at the last gain
         self.first = np.cumsum(run.sizes) - run.sizes  # each variable's first change
         self.variable = np.repeat(np.arange(run.length), run.sizes)
         self.value = (np.arange(len(self.variable)) - self.first[self.variable]).astype(GENE)
@@ -73,6 +74,8 @@ class Incumbent:
                 self._trim()
         if score > self.score or (ties and score == self.score and (x != self.x).any()):
             self.tried[:] = False
+            if score > self.score:
+                self.gained_at = self.run.evaluations
             self.x, self.score = x.copy(), score
 
     def elite(self) -> np.ndarray:

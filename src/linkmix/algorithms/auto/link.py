@@ -5,6 +5,7 @@ corners of their cube is then zero, or as large as the rounding error.
 """
 
 import math
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,29 +38,43 @@ class Link(NamedTuple):
         return {1.0: "identity", 0.0: "logarithm"}.get(self.exponent, f"power {self.exponent:.3g}")
 
     def flat(self, cubes: np.ndarray) -> np.ndarray:
-        """Whether the fourth difference of each cube vanishes."""
+        """Whether the highest difference vanishes, for cubes of any order along the last axis."""
+        corners = cubes.shape[-1]
         with np.errstate(all="ignore"):
-            return np.abs(self(cubes) @ _SIGNS) <= len(_SIGNS) * self.error
+            return np.abs(self(cubes) @ _SIGNS[:corners]) <= corners * self.error
+
+    def covering(self, values: np.ndarray) -> "Link":
+        """The same link, with room for the rounding of values as large as these."""
+        return self._replace(error=max(self.error, _ROUNDING * np.abs(self(values)).max()))
+
+
+def faces(cubes: np.ndarray, order: int) -> np.ndarray:
+    """The cubes of a lower order that share the first corner."""
+    axes = np.array(list(combinations(range(ORDER), order)))
+    return cubes[:, 2**axes @ CORNERS[: 2**order, :order].T]
 
 
 def find_link(cubes: np.ndarray) -> Link | None:
     """The link under which most of these cubes, one a row, are flat."""
     if not (np.abs(cubes) < 1e300).all():
         return None
-    fourth, third = np.abs(cubes @ _SIGNS), np.abs(cubes[:, :8] @ _SIGNS[:8])
-    small = fourth <= _SMALL * np.ptp(cubes, axis=1)
-    exact = Link(error=_ROUNDING * np.abs(cubes).max())
-    if _most(exact.flat(cubes)) and (exact.flat(cubes) == small).all():
+    thirds = np.hstack([faces(cubes, 3), faces(cubes[:, ::-1], 3)])
+    third, fourth = np.abs(thirds @ _SIGNS[:8]), np.abs(cubes @ _SIGNS)
+    small = _SMALL * np.ptp(cubes, axis=1)
+    exact = Link().covering(cubes)
+    rounded = (third <= small[:, None]) & ~exact.flat(thirds)
+    if _most(exact.flat(cubes)) and rounded.mean() < 0.2:
         return exact
     for exponent in _EXPONENTS if (cubes * np.sign(cubes[0, 0]) > 0).all() else ():
         link = Link(exponent, cubes[0, 0])
         link = link._replace(error=4 * _ROUNDING * (1 + np.abs(link(cubes)).max()))
         if math.isfinite(link.error) and _most(link.flat(cubes)):
             return link
+    if not (_most(fourth <= small) and rounded.any()):
+        return None
     # Errors grow from one difference to the next, where the curvature of a transform fades.
-    if _most(small) and fourth[small].max() > 0.5 * np.median(third):
-        return Link(error=max(exact.error, fourth[small].max() / 2))
-    return None
+    error = third[rounded].max()
+    return Link(error=error) if fourth.max() > 0.3 * error or not fourth.any() else None
 
 
 def _most(passed: np.ndarray) -> bool:

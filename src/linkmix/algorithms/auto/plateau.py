@@ -3,7 +3,9 @@
 import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
-from linkmix.engine import Search
+from linkmix.engine import Search, together
+
+_PATIENCE = 32
 
 
 class Plateau:
@@ -12,13 +14,19 @@ class Plateau:
     def __init__(self, incumbent: Incumbent) -> None:
         self.incumbent = incumbent
         self.weight = 0.0
-        self._neutral()
+
+    def start(self) -> Search[None]:
+        """Where most changes are neutral, no model can learn much: go on while there are gains."""
+        failures = 0 if 2 * len(self._neutral()) > len(self.incumbent.changes(self.incumbent.x)) else _PATIENCE
+        while failures < _PATIENCE:
+            gains = yield from together(self.step() for _ in range(self.incumbent.run.width))
+            failures = 0 if any(gains) else failures + len(gains)
 
     def _neutral(self) -> np.ndarray:
         incumbent = self.incumbent
         changes = incumbent.changes(incumbent.x)
         neutral = changes[~incumbent.loss[changes].any(axis=1)]
-        self.weight = 0.02 + 4 * (len(neutral) / max(len(changes), 1)) ** 3
+        self.weight = 0.005 + 0.3 * len(neutral) / max(len(changes), 1)
         return neutral
 
     def step(self) -> Search[bool]:

@@ -61,6 +61,14 @@ class Polynomial:
             self._coefficients[place] = self.residual(np.array(other), self._anchors[other])
         return True
 
+    def clique_size(self, term: Term) -> int:
+        """The size of a set of changes, grown greedily from the term, that all interact."""
+        common, size = set.intersection(*(self.neighbours[change] for change in term)), len(term)
+        while common and size < 8:
+            common = max((common & self.neighbours[change] for change in common), key=len)
+            size += 1
+        return size
+
     def _store(self, term: Term, coefficient: float) -> None:
         place, record = self._used, (self._heads[term[-1]], len(term), *term)
         self._used += len(record)

@@ -2,8 +2,10 @@
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.pyramid import P3, Pyramid
-from linkmix.engine import Search
-from linkmix.linkage import Model
+from linkmix.engine import Climbing, Search
+from linkmix.linkage import Family, Model
+import os
+P = lambda n, d: float(os.environ.get(n, d))
 
 _GROWTH = 1.05  # of a level before its tree is learned again, so that learning never dominates
 
@@ -14,13 +16,20 @@ class SafetyNet:
     weight = 1.0
 
     def __init__(self, incumbent: Incumbent, model: Model) -> None:
-        self.incumbent = incumbent
-        self.pyramid = Pyramid(P3(model=model, growth=_GROWTH), incumbent.run)
-        self.cost = 5.0 * len(incumbent.value)
+        self.incumbent, self.run = incumbent, incumbent.run
+        self.pyramid = Pyramid(P3(model=model, growth=_GROWTH), self.run)
+        self.variables = Family.singletons(incumbent.movable)
+        self.cost = P("SC", 2.5) * len(incumbent.value)
+        self.unfinished = 0.7  # the recent share of climbs that one pass did not finish
 
     def step(self) -> Search[bool]:
-        incumbent = self.incumbent
-        x, score = yield from self.pyramid.iterate()
+        incumbent, run = self.incumbent, self.run
+        climbed = yield from Climbing().climb(run.random(1), self.variables, run.sizes)
+        if run.rng.random() < max(self.unfinished, 0.05):
+            again = yield from Climbing(repeat=True).climb(climbed, self.variables, run.sizes)
+            self.unfinished += 0.4 * (bool(again.fitness[0] > climbed.fitness[0]) - self.unfinished)
+            climbed = again
+        x, score = yield from self.pyramid.ascend(climbed.member(0))
         incumbent.findings.mixed = self.pyramid.linkage
         gained = score > incumbent.score
         incumbent.consider(x, score, ties=True)

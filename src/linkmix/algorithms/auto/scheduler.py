@@ -11,7 +11,9 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Run, Search, in_every_slot
 from linkmix.space import GENE
 
-_REFUND = 0.3  # of all that a move has spent, for each gain
+import os
+P = lambda n, d: float(os.environ.get(n, d))
+_CREDIT = P("CR", 0.25)  # of all credit, which a gain takes from the earlier ones
 _PATIENCE = 16  # steps in a row that find only cached solutions
 
 
@@ -27,33 +29,41 @@ class Move(Protocol):
 class Account:
     def __init__(self, move: Move) -> None:
         self.move = move
-        self.debt = 0.0
         self.cost = getattr(move, "cost", 1.0)  # of a step, lately
-        self.running = 0
+        self.balance = 0.0  # evaluations that the move is owed
+        self.credit = 0.0  # its share of the latest gains
 
-    def due(self) -> float:
-        weight = self.move.weight
-        return (self.debt + self.cost * (1 + self.running)) / weight if weight else math.inf
-
-    def charge(self, cost: float, gained: bool) -> None:
+    def settle(self, advance: float, cost: float, gained: bool) -> None:
+        self.balance += advance - cost
         self.cost += 0.2 * (cost - self.cost)
-        self.debt = (self.debt + cost) * (1 - _REFUND * gained)
+        self.credit += _CREDIT * gained
 
 
 def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
-    """In each free slot, run the move that has spent least for its weight."""
+    """Each move earns evaluations by its weight and credit. A free slot goes to the one owed most."""
     run, accounts = incumbent.run, [Account(move) for move in moves]
     unseen = _unseen(run)
+
+    def shares() -> dict[Account, float]:
+        return {a: weight + P("CW", 1) * a.credit for a in accounts if (weight := a.move.weight)}
 
     def slot() -> Search[None]:
         idle = 0
         while True:
-            account, before = min(accounts, key=Account.due), run.evaluations
-            account.running += 1
+            earning, before = shares(), run.evaluations
+            account = max(earning, key=lambda a: a.balance - a.cost)
+            advance = account.cost
+            account.balance -= advance
             gained = yield from account.move.step()
-            account.running -= 1
             # A step that the cache answered still takes time.
-            account.charge(max((run.evaluations - before) / run.width, account.cost / 2, 1), gained)
+            cost = max((run.evaluations - before) / run.width, advance / 2, 1)
+            total = sum(earning.values())
+            for other, share in earning.items():
+                other.balance += cost * share / total
+            fading = (1 - _CREDIT * gained) * (1 + cost / run.evaluations) ** -P("FD", 0.5)
+            for other in accounts:
+                other.credit *= fading
+            account.settle(advance, cost, gained)
             if run.starts and not run.noisy:
                 incumbent.consider(*run.best)
             idle = idle + 1 if run.evaluations == before else 0

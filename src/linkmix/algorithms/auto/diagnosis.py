@@ -1,0 +1,59 @@
+"""A few dozen evaluations that tell whether the objective is a sum, and how best to learn it."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from linkmix.algorithms.auto.link import CORNERS, ORDER, Link, faces, find_link
+from linkmix.algorithms.auto.origin import Origin
+from linkmix.engine import Search, together
+
+
+
+class Diagnosis(NamedTuple):
+    link: Link
+    cubic: bool  # no term has more than three variables
+    compressible: bool  # random samples reveal its terms for less than bisection does
+
+
+def diagnose(origin: Origin) -> Search[Diagnosis | None]:
+    """None if the objective is no sum of small terms."""
+    incumbent, rng = origin.incumbent, origin.incumbent.run.rng
+
+    def changes(count: int) -> np.ndarray:
+        return incumbent.random_changes(origin.x, rng.permutation(incumbent.movable)[:count])
+
+    def cube(groups: list[np.ndarray]) -> Search[list[float]]:
+        members = np.concatenate(groups)
+        sizes = [len(group) for group in groups]
+        return together(origin.measure(members[np.repeat(corner, sizes)]) for corner in CORNERS)
+
+    def cubes(size: int, count: int) -> Search[np.ndarray]:
+        groups = [np.array_split(changes(size), ORDER) for _ in range(count)]
+        return np.array((yield from together(map(cube, groups))))
+
+    length = len(incumbent.movable)
+    size = ORDER * min(max(length // 24, 1), 3)
+    small = yield from cubes(size, 3)
+    link = find_link(small)
+    if link is None:
+        return None
+    if not link.flat(small).all() and not link.flat((yield from cubes(size, 2))).all():
+        return None
+    # Along groups that hold all the variables, a difference vanishes only beyond the degree.
+    whole = yield from cubes(length, 1)
+    if not np.isfinite(whole).all() or not (link := link.covering(whole)).flat(whole).all():
+        return Diagnosis(link, False, False)
+    quadratic = link.flat(faces(whole, 3)).all()
+    density = yield from _density(origin, link, changes(6 if quadratic else 11))
+    return Diagnosis(link, True, (quadratic or density > 0.12) and density < 0.75)
+
+
+def _density(origin: Origin, link: Link, changes: np.ndarray) -> Search[float]:
+    """The share of the pairs of these changes that interact."""
+    pairs = np.array(list(combinations(range(len(changes)), 2)))
+    values = np.array((yield from together(map(origin.measure, [*changes[:, None], *changes[pairs]]))))
+    singles, both = np.split(values, [len(changes)])
+    squares = np.column_stack([np.full(len(pairs), origin.value), singles[pairs], both])
+    return 1 - link.flat(squares).mean()

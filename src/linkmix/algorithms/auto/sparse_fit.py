@@ -1,0 +1,121 @@
+"""A sparse sum fitted to random samples by approximate message passing.
+
+See Donoho, Maleki and Montanari (2009); the prior is learned as in Vila and Schniter (2013).
+"""
+
+import numpy as np
+
+from linkmix.algorithms.auto.candidates import KINDS, PRIOR, Graph
+from linkmix.algorithms.auto.features import Features
+
+MAX_ORDER = 7
+
+
+class Layer:
+    """The candidate products of one order. A weight is 0, or normal around +centre or -centre."""
+
+    def __init__(self, products: np.ndarray, spread: float, prior: np.ndarray) -> None:
+        self.products = products
+        self.kinds = np.zeros(len(products), np.intp)
+        self.weights, self.presence = np.zeros((2, len(products)))
+        self.rates = self.prior = prior  # of non-zero weights, for each kind of candidate
+        self.counts = np.bincount(self.kinds, minlength=KINDS)
+        self.centre, self.spread = 0.7 * spread**0.5, 0.5 * spread
+
+    @property
+    def active(self) -> np.ndarray:
+        return self.products[self.presence > 0.4]
+
+    def denoise(self, seen: np.ndarray, noise: float, damping: float) -> float:
+        """Update from weights seen through this noise. Return their summed posterior variance."""
+        size, total = np.abs(seen), self.spread + noise
+        same_sign = 1 / (1 + np.exp(-2 * size * self.centre / total))
+        evidence = size**2 / (2 * noise) - (size - self.centre) ** 2 / (2 * total)
+        evidence += 0.5 * np.log(noise / total) - np.log(2 * same_sign)
+        odds = ((1 - self.rates) / self.rates)[self.kinds]
+        self.presence = presence = 1 / (1 + odds * np.exp(-evidence.clip(-60, 60)))
+        gain = self.spread / total
+        pull, agreement = (1 - gain) * self.centre, 2 * same_sign - 1
+        mean = presence * (gain * size + pull * agreement)
+        square = presence * (
+            (gain * size) ** 2 + pull**2 + 2 * gain * size * pull * agreement + gain * noise
+        )
+        self.weights += damping * (np.copysign(mean, seen) - self.weights)
+        self.rates = (np.bincount(self.kinds, presence, KINDS) + 0.5) / (self.counts + 0.5 / self.prior)
+        if (found := presence.sum()) > 3:
+            self.centre = presence @ (gain * size * agreement + pull) / found
+            self.spread = max(square.sum() / found - self.centre**2, 0.02 * self.centre**2, 1e-12)
+        return float(square.sum() - mean @ mean)
+
+    def replace(self, products: np.ndarray, kinds: np.ndarray, features: Features) -> None:
+        """Take other candidates, and keep what is known of those that stay."""
+        keys = features.keys(self.products), features.keys(products)
+        _, old, new = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+        weights, presence = np.zeros((2, len(products)))
+        weights[new], presence[new] = self.weights[old], self.presence[old]
+        self.products, self.weights, self.presence = products, weights, presence
+        self.classify(kinds)
+
+    def classify(self, kinds: np.ndarray) -> None:
+        self.kinds, self.counts = kinds, np.bincount(kinds, minlength=KINDS)
+
+    def keep(self, chosen: np.ndarray) -> None:
+        """Drop the other candidates, which still count in the prior."""
+        self.products, self.kinds = self.products[chosen], self.kinds[chosen]
+        self.weights, self.presence = self.weights[chosen], self.presence[chosen]
+
+
+class SparseFit:
+    def __init__(self, features: Features) -> None:
+        self.features = features
+        variable = features.variable
+        pairs = np.argwhere(variable[:, None] < variable)
+        singles = np.arange(len(variable))[:, None]
+        spread, rare = 0.3 / len(variable), min(1 / len(variable), 0.1)
+        self.layers = [
+            Layer(singles, spread, np.full(KINDS, 0.3)),
+            Layer(np.ascontiguousarray(pairs), spread, np.repeat([rare, 0.1], [1, KINDS - 1])),
+        ]
+        self.memory = self.residuals = np.zeros(0)  # the Onsager term: what the weights owe to each sample itself
+        self.error = 1.0  # estimates the mean squared error on new samples
+
+    def predict(self) -> np.ndarray:
+        """What the model would predict for each sample, had it not seen that sample."""
+        total = np.zeros(self.features.columns.shape[1])
+        for layer in self.layers:
+            used = np.abs(layer.weights) > 0.01 * (self.error / len(total)) ** 0.5
+            total += self.features.predict(layer.products[used], layer.weights[used])
+        total[: len(self.memory)] -= self.memory
+        return total
+
+    def improve(self, residuals: np.ndarray) -> None:
+        self.residuals = residuals = residuals - residuals.mean()
+        self.error = max(float(residuals.var()), 1e-12)
+        variance, damping = 0.0, 0.9
+        for layer in self.layers:
+            seen = layer.weights + self.features.correlate(layer.products, residuals)
+            variance += layer.denoise(seen, self.error / len(residuals), damping)
+        memory = np.zeros(len(residuals))
+        memory[: len(self.memory)] = self.memory
+        self.memory = memory + damping * (min(variance / self.error, 1) * residuals - memory)
+
+    def terms(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The likely products of each order, with their weights."""
+        likely = [(layer, layer.presence > 0.2) for layer in self.layers]
+        return [(layer.products[at], layer.weights[at]) for layer, at in likely if at.any()]
+
+    def grow(self) -> None:
+        """Choose the candidates that the products found so far suggest."""
+        features, layers, samples = self.features, self.layers, len(self.residuals)
+        found = [layer.active for layer in layers]
+        graph = Graph(features, found)
+        layers[1].classify(graph.pair_kinds(layers[1].products, layers[1].presence > 0.4))
+        if len(found[-1]) and len(layers) < MAX_ORDER:
+            spread = layers[-1].spread + layers[-1].centre ** 2
+            layers.append(Layer(np.empty((0, len(layers) + 1), np.intp), spread, PRIOR))
+        found += [np.empty((0, len(found) + more), np.intp) for more in (1, 2)]
+        for i, layer in enumerate(layers[2:], 2):
+            layer.replace(*graph.relatives(*found[i - 1 : i + 2], 6 * samples), features)
+            seen = layer.weights + features.correlate(layer.products, self.residuals)
+            odds = np.log(layer.rates[layer.kinds]) + seen**2 * samples / (2 * self.error)
+            layer.keep(odds > -1)
