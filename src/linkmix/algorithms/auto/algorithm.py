@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
+from linkmix.algorithms.auto.diagnosis import diagnose
+from linkmix.algorithms.auto.features import Features
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
+from linkmix.algorithms.auto.origin import Origin
 from linkmix.algorithms.auto.plateau import Plateau
 from linkmix.algorithms.auto.probing import Probing
-from linkmix.algorithms.auto.regression import Regression
-from linkmix.algorithms.auto.diagnosis import diagnose
-from linkmix.algorithms.auto.origin import Origin
+from linkmix.algorithms.auto.regression import MAX_COLUMNS, Regression
+from linkmix.algorithms.auto.resampling import Resampling
 from linkmix.algorithms.auto.safety_net import SafetyNet
 from linkmix.algorithms.auto.scheduler import Move, schedule
 from linkmix.algorithms.auto.soft import Soft
@@ -62,17 +64,19 @@ class Auto:
             yield from plateau.start()
         moves += yield from self._learners(incumbent)
         moves += [move(incumbent) for name, move in _SIMPLE.items() if name not in self.without]
+        if run.noisy:
+            moves.append(Resampling(incumbent))
         yield from schedule(incumbent, moves)
         return None
 
     def _learners(self, incumbent: Incumbent) -> Search[list[Move]]:
         """The moves that learn a sum of terms, with the more promising one in the lead."""
-        origin, diagnosis = Origin(incumbent), None
-        if len(incumbent.movable) >= 8 and incumbent.score[0] == 0 and not incumbent.run.noisy:
+        run, origin, diagnosis = incumbent.run, Origin(incumbent), None
+        if len(incumbent.movable) >= 8 and incumbent.score[0] == 0 and not run.noisy:
             diagnosis = yield from diagnose(origin)
         regression = probing = None
-        if "regression" not in self.without:
-            regression = Regression(incumbent, bool(diagnosis and diagnosis.compressible), 0.05 if diagnosis else 1)
+        if "regression" not in self.without and Features.count(run.space).sum() <= MAX_COLUMNS:
+            regression = Regression(incumbent, diagnosis)
         if diagnosis and "probing" not in self.without:
             probing = Probing(origin, diagnosis, regression)
             if probing.weight:

@@ -17,11 +17,14 @@ class Bisection:
     def __init__(self) -> None:
         self.sizes = deque([1, 2, 3, 5], maxlen=6)
 
-    def shrink(self, items: np.ndarray, shows: Test) -> Search[list[int] | None]:
+    def shrink(
+        self, items: np.ndarray, shows: Test, recheck: bool = False
+    ) -> Search[list[int] | None]:
         """A minimal subset of the shuffled `items`, or None if it would be too large.
 
         The last item of the shortest prefix that shows the effect is needed. Keep it, and
-        search the rest of that prefix in the same way.
+        search the rest of that prefix in the same way. With `recheck`, the effect may vanish
+        meanwhile, and the result is then empty.
         """
         kept = 0  # items at the front that are known to be needed
         while kept < len(items):
@@ -35,6 +38,8 @@ class Bisection:
             items = items[: kept + dirty]
             if dirty:
                 items, kept = np.concatenate([items[-1:], items[:-1]]), kept + 1
+            if recheck and not (yield from shows(items)):
+                return []
             if kept > LARGEST:
                 return None
         self.sizes.append(kept)

@@ -5,8 +5,6 @@ import numpy as np
 from linkmix.algorithms.auto.bisection import Bisection
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search
-import os
-P = lambda n, d: float(os.environ.get(n, d))
 
 
 class Blocks:
@@ -21,11 +19,11 @@ class Blocks:
         self.block = np.arange(self.run.length)  # each variable's block, named after a member
         self.waiting: list[int] = []
         self.joined = False
-        self.success = P("BS", 0.5)  # the recent share of questions that ended in a join
+        self.success = 0.5  # the recent share of questions that ended in a join
 
     @property
     def weight(self) -> float:
-        return 0.03 + P("WB", 8) * self.success**4
+        return 0.03 + 8 * self.success**4
 
     def _next_block(self) -> int:
         while True:
@@ -59,7 +57,9 @@ class Blocks:
         if alone > before or not len(others):
             return alone > before
         joins = False
-        if (yield from gains(others)) and (partners := (yield from self.bisection.shrink(others, gains))):
+        if (yield from gains(others)) and (
+            partners := (yield from self.bisection.shrink(others, gains))
+        ):
             joins = (yield from incumbent.evaluate(changed([own, *partners]))) > alone
             if joins:
                 self.block[np.isin(self.block, self.block[partners])] = self.block[own]

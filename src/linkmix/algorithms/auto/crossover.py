@@ -6,14 +6,12 @@ import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search
-import os
-P = lambda n, d: float(os.environ.get(n, d))
 
 
 class Crossover:
     """Crosses two of the best m, where m is log-uniform from 4 to 4 sqrt(evaluations)."""
 
-    weight = P("WX", 0.08)
+    weight = 0.08
 
     def __init__(self, incumbent: Incumbent) -> None:
         self.incumbent, self.run = incumbent, incumbent.run

@@ -10,7 +10,6 @@ from linkmix.algorithms.auto.origin import Origin
 from linkmix.engine import Search, together
 
 
-
 class Diagnosis(NamedTuple):
     link: Link
     cubic: bool  # no term has more than three variables
@@ -53,7 +52,9 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
 def _density(origin: Origin, link: Link, changes: np.ndarray) -> Search[float]:
     """The share of the pairs of these changes that interact."""
     pairs = np.array(list(combinations(range(len(changes)), 2)))
-    values = np.array((yield from together(map(origin.measure, [*changes[:, None], *changes[pairs]]))))
+    values = np.array(
+        (yield from together(map(origin.measure, [*changes[:, None], *changes[pairs]])))
+    )
     singles, both = np.split(values, [len(changes)])
     squares = np.column_stack([np.full(len(pairs), origin.value), singles[pairs], both])
     return 1 - link.flat(squares).mean()

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from linkmix.algorithms.auto.bisection import LARGEST
-from linkmix.algorithms.auto.incumbent import Incumbent
+from linkmix.algorithms.auto.origin import Origin
 from linkmix.algorithms.auto.polynomial import Polynomial, Term
 
 Kind = tuple[int, str]  # the order of the guessed term, and the rule that suggests it
@@ -17,18 +17,21 @@ _LEAST_RATE = 0.12  # below this, bisection is cheaper
 class Guesses:
     """Queues of guesses by kind. A kind is used while its guesses are right often enough."""
 
-    def __init__(self, model: Polynomial, incumbent: Incumbent, base: np.ndarray) -> None:
-        self.neighbours, self.incumbent, self.base = model.neighbours, incumbent, base
-        self.variable = incumbent.variable.tolist()
+    def __init__(self, model: Polynomial, origin: Origin) -> None:
+        self.neighbours, self.incumbent, self.base = model.neighbours, origin.incumbent, origin.x
+        self.variable = origin.incumbent.variable.tolist()
         self.queues: dict[Kind, list[Iterator[Iterable[int]]]] = defaultdict(list)
         self.tallies: dict[Kind, tuple[float, float]] = defaultdict(lambda: (0.8, 1.0))
         self.made: set[Term] = set()
         self.paired: dict[int, set[int]] = defaultdict(set)
-        if (given := incumbent.findings.given) is not None:
-            sets = given.select((given.sizes > 1) & (given.sizes <= LARGEST)).sets
-            changes = [incumbent.random_changes(base, np.array(each)).tolist() for each in sets]
-            self.queues[2, "given pair"].extend(combinations(each, 2) for each in changes)
-            self.queues[LARGEST, "given set"].append(iter(changes))
+
+    def suggest(self, sets: list[list[int]]) -> None:
+        """Queue sets of variables that are said to interact, and their pairs."""
+        movable = self.incumbent.run.sizes > 1
+        scopes = [np.array(each)[movable[each]] for each in sets if len(each) <= LARGEST]
+        terms = [self.incumbent.random_changes(self.base, s).tolist() for s in scopes if len(s) > 1]
+        self.queues[2, "given pair"].extend(combinations(term, 2) for term in terms)
+        self.queues[LARGEST, "given set"].append(iter(terms))
 
     def follow(self, term: Term) -> None:
         """Queue what a new term suggests."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkmix.algorithms.auto.polynomial import Polynomial, Term
 from linkmix.linkage import Family, Tree
 from linkmix.linkage.clustering import lay_out
 
@@ -22,10 +23,10 @@ class Fit:
     source: str  # the move that learned it
     link: str  # the function of the objective that the terms add up to
     variable: np.ndarray = field(repr=False)  # of each number in a term
-    terms: dict[tuple[int, ...], float] = field(repr=False)
-    checks: int = 0  # predictions of new solutions since the terms last changed
-    misses: int = 0
+    terms: dict[Term, float] | Polynomial = field(repr=False)
     explained: float = 1.0  # the share of the variance, for a fit that is not exact
+    checks: int = 0  # predictions of whole solutions since the terms last changed
+    misses: int = 0
 
 
 @dataclass(repr=False)

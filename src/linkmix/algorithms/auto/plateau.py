@@ -17,7 +17,11 @@ class Plateau:
 
     def start(self) -> Search[None]:
         """Where most changes are neutral, no model can learn much: go on while there are gains."""
-        failures = 0 if 2 * len(self._neutral()) > len(self.incumbent.changes(self.incumbent.x)) else _PATIENCE
+        failures = (
+            0
+            if 2 * len(self._neutral()) > len(self.incumbent.changes(self.incumbent.x))
+            else _PATIENCE
+        )
         while failures < _PATIENCE:
             gains = yield from together(self.step() for _ in range(self.incumbent.run.width))
             failures = 0 if any(gains) else failures + len(gains)

@@ -1,6 +1,7 @@
 """A sparse polynomial in changes to a base solution (a Möbius expansion)."""
 
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 
@@ -33,9 +34,9 @@ class Polynomial:
     def __len__(self) -> int:
         return len(self._places)
 
-    def terms(self) -> dict[Term, float]:
+    def items(self) -> list[tuple[Term, float]]:
         coefficients = self._coefficients[list(self._places.values())].tolist()
-        return {term: c for term, c in zip(self._places, coefficients, strict=True) if c}
+        return [(term, c) for term, c in zip(self._places, coefficients, strict=True) if c]
 
     def residual(self, changes: np.ndarray, value: float) -> float:
         """The part of `value` that the terms do not explain; 0 if rounding can account for it."""
@@ -61,13 +62,14 @@ class Polynomial:
             self._coefficients[place] = self.residual(np.array(other), self._anchors[other])
         return True
 
-    def clique_size(self, term: Term) -> int:
-        """The size of a set of changes, grown greedily from the term, that all interact."""
-        common, size = set.intersection(*(self.neighbours[change] for change in term)), len(term)
-        while common and size < 8:
-            common = max((common & self.neighbours[change] for change in common), key=len)
-            size += 1
-        return size
+    def in_clique(self, term: Term, size: int) -> bool:
+        """Whether a greedy search extends the term to so many changes that all interact."""
+        common = set.intersection(*(self.neighbours[change] for change in term))
+        for missing in range(size - len(term), 0, -1):
+            if len(common) < missing:
+                return False
+            common = max((common & self.neighbours[c] for c in islice(common, 16)), key=len)
+        return True
 
     def _store(self, term: Term, coefficient: float) -> None:
         place, record = self._used, (self._heads[term[-1]], len(term), *term)

@@ -4,8 +4,6 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.pyramid import P3, Pyramid
 from linkmix.engine import Climbing, Search
 from linkmix.linkage import Family, Model
-import os
-P = lambda n, d: float(os.environ.get(n, d))
 
 _GROWTH = 1.05  # of a level before its tree is learned again, so that learning never dominates
 
@@ -19,7 +17,7 @@ class SafetyNet:
         self.incumbent, self.run = incumbent, incumbent.run
         self.pyramid = Pyramid(P3(model=model, growth=_GROWTH), self.run)
         self.variables = Family.singletons(incumbent.movable)
-        self.cost = P("SC", 2.5) * len(incumbent.value)
+        self.cost = 2.5 * len(incumbent.value)
         self.unfinished = 0.7  # the recent share of climbs that one pass did not finish
 
     def step(self) -> Search[bool]:

@@ -1,6 +1,5 @@
 """Shares the evaluations among the moves."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Protocol
@@ -11,9 +10,7 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Run, Search, in_every_slot
 from linkmix.space import GENE
 
-import os
-P = lambda n, d: float(os.environ.get(n, d))
-_CREDIT = P("CR", 0.25)  # of all credit, which a gain takes from the earlier ones
+_CREDIT = 0.25  # of all credit, which a gain takes from the earlier ones
 _PATIENCE = 16  # steps in a row that find only cached solutions
 
 
@@ -45,7 +42,7 @@ def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
     unseen = _unseen(run)
 
     def shares() -> dict[Account, float]:
-        return {a: weight + P("CW", 1) * a.credit for a in accounts if (weight := a.move.weight)}
+        return {a: weight + a.credit for a in accounts if (weight := a.move.weight)}
 
     def slot() -> Search[None]:
         idle = 0
@@ -60,7 +57,7 @@ def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
             total = sum(earning.values())
             for other, share in earning.items():
                 other.balance += cost * share / total
-            fading = (1 - _CREDIT * gained) * (1 + cost / run.evaluations) ** -P("FD", 0.5)
+            fading = (1 - _CREDIT * gained) * (1 + cost / run.evaluations) ** -0.5
             for other in accounts:
                 other.credit *= fading
             account.settle(advance, cost, gained)

@@ -4,14 +4,12 @@ import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search
-import os
-P = lambda n, d: float(os.environ.get(n, d))
 
 
 class Soft:
     """Makes a few changes, drawn from the lowest levels of loss. Both numbers are heavy-tailed."""
 
-    weight = P("WS", 0.1)
+    weight = 0.1
 
     def __init__(self, incumbent: Incumbent) -> None:
         self.incumbent, self.rng = incumbent, incumbent.run.rng

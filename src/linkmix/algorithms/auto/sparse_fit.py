@@ -3,6 +3,8 @@
 See Donoho, Maleki and Montanari (2009); the prior is learned as in Vila and Schniter (2013).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from linkmix.algorithms.auto.candidates import KINDS, PRIOR, Graph
@@ -41,7 +43,9 @@ class Layer:
             (gain * size) ** 2 + pull**2 + 2 * gain * size * pull * agreement + gain * noise
         )
         self.weights += damping * (np.copysign(mean, seen) - self.weights)
-        self.rates = (np.bincount(self.kinds, presence, KINDS) + 0.5) / (self.counts + 0.5 / self.prior)
+        self.rates = (np.bincount(self.kinds, presence, KINDS) + 0.5) / (
+            self.counts + 0.5 / self.prior
+        )
         if (found := presence.sum()) > 3:
             self.centre = presence @ (gain * size * agreement + pull) / found
             self.spread = max(square.sum() / found - self.centre**2, 0.02 * self.centre**2, 1e-12)
@@ -76,7 +80,9 @@ class SparseFit:
             Layer(singles, spread, np.full(KINDS, 0.3)),
             Layer(np.ascontiguousarray(pairs), spread, np.repeat([rare, 0.1], [1, KINDS - 1])),
         ]
-        self.memory = self.residuals = np.zeros(0)  # the Onsager term: what the weights owe to each sample itself
+        self.memory = self.residuals = np.zeros(
+            0
+        )  # the Onsager term: what the weights owe to each sample itself
         self.error = 1.0  # estimates the mean squared error on new samples
 
     def predict(self) -> np.ndarray:
@@ -87,6 +93,14 @@ class SparseFit:
             total += self.features.predict(layer.products[used], layer.weights[used])
         total[: len(self.memory)] -= self.memory
         return total
+
+    def iterate(self, targets: Callable[[np.ndarray, float], np.ndarray]) -> None:
+        """One round. `targets` gives the values to fit, from the predictions and their error."""
+        for turn in range(4):
+            predictions = self.predict()
+            self.improve(targets(predictions, self.error) - predictions)
+            if turn == 0:
+                self.grow()
 
     def improve(self, residuals: np.ndarray) -> None:
         self.residuals = residuals = residuals - residuals.mean()
@@ -99,9 +113,9 @@ class SparseFit:
         memory[: len(self.memory)] = self.memory
         self.memory = memory + damping * (min(variance / self.error, 1) * residuals - memory)
 
-    def terms(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def terms(self, least: float = 0.2) -> list[tuple[np.ndarray, np.ndarray]]:
         """The likely products of each order, with their weights."""
-        likely = [(layer, layer.presence > 0.2) for layer in self.layers]
+        likely = [(layer, layer.presence > least) for layer in self.layers]
         return [(layer.products[at], layer.weights[at]) for layer, at in likely if at.any()]
 
     def grow(self) -> None:
