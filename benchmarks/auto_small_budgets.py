@@ -39,7 +39,7 @@ def feature_selection(load):
 def settings(seed):
     """A made-up running time: 30 settings of 2 to 8 choices, which act on five stages.
 
-    Settings and pairs of them scale a stage's time; the stages add up, and the slowest counts twice.
+    Settings and pairs of them scale a stage's time. They add up; the slowest counts twice.
     """
     rng = np.random.default_rng(seed)
     sizes = rng.integers(2, 9, 30)

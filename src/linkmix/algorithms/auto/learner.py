@@ -101,8 +101,9 @@ class Learner:
         self.crowded |= len(term) >= _LARGE - 1
         if len(term) > _LARGE or len(self.model) > _MAX_TERMS:
             self.trust *= 0.8
-        elif len(term) < 5 and self.trust > 0.02 and not self.cubic:
-            if self.model.in_clique(term, _LARGE - 1):
-                self.crowded = True
-                self.trust *= 0.6 if self.model.in_clique(term, _LARGE) else 1
+        # Long before a large term is found, its parts show as a clique.
+        telling = len(term) < 5 and self.trust > 0.02 and not self.cubic
+        if telling and self.model.in_clique(term, _LARGE - 1):
+            self.crowded = True
+            self.trust *= 0.6 if self.model.in_clique(term, _LARGE) else 1
         return True

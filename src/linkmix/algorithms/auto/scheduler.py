@@ -37,7 +37,7 @@ class Account:
 
 
 def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
-    """Each move earns evaluations by its weight and credit. A free slot goes to the one owed most."""
+    """Moves earn evaluations by weight and credit. A free slot goes to the one owed most."""
     run, accounts = incumbent.run, [Account(move) for move in moves]
     unseen = _unseen(run)
 

@@ -129,7 +129,9 @@ class SparseFit:
             layers.append(Layer(np.empty((0, len(layers) + 1), np.intp), spread, PRIOR))
         found += [np.empty((0, len(found) + more), np.intp) for more in (1, 2)]
         for i, layer in enumerate(layers[2:], 2):
-            layer.replace(*graph.relatives(*found[i - 1 : i + 2], 6 * samples), features)
+            layer.replace(
+                *graph.relatives(found[i - 1], found[i], found[i + 1], 6 * samples), features
+            )
             seen = layer.weights + features.correlate(layer.products, self.residuals)
             odds = np.log(layer.rates[layer.kinds]) + seen**2 * samples / (2 * self.error)
             layer.keep(odds > -1)
