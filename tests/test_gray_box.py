@@ -11,7 +11,7 @@ from sums import KINDS, best_score, bit_pairs, conjunctions, maxsat, score, sign
 
 import linkmix
 from linkmix.algorithms import GrayBox
-from linkmix.algorithms.gray_box import search, search_model
+from linkmix.algorithms.gray_box import elimination, search, search_model
 from linkmix.algorithms.gray_box.annealing import Annealer
 from linkmix.algorithms.gray_box.crossover import connected_parts, cross
 from linkmix.algorithms.gray_box.tabulation import tabulate
@@ -28,7 +28,7 @@ class Script:
 
 @pytest.fixture
 def no_elimination(monkeypatch):
-    monkeypatch.setattr(search, "plan", lambda factors: None)
+    monkeypatch.setattr(elimination, "plan", lambda *_: None)
 
 
 @every_kind
@@ -110,12 +110,12 @@ def test_pauses_change_nothing(kind, workers, no_elimination, monkeypatch):
 
 
 def test_replicas_reach_the_optimum_that_elimination_proves(monkeypatch):
-    grid = np.arange(600).reshape(100, 6)
-    edges = np.concatenate([np.c_[grid[:-1].ravel(), grid[1:].ravel()], np.c_[0:599, 1:600]])
-    problem = Ising(600, edges, np.random.default_rng(0).normal(size=len(edges)))
+    grid = np.arange(200).reshape(20, 10)
+    edges = np.concatenate([np.c_[grid[:-1].ravel(), grid[1:].ravel()], np.c_[0:199, 1:200]])
+    problem = Ising(200, edges, np.random.default_rng(0).normal(size=len(edges)))
     exact = linkmix.solve(problem)
     assert exact.message == search.PROVED
-    monkeypatch.setattr(search, "plan", lambda factors: None)
+    monkeypatch.setattr(elimination, "plan", lambda *_: None)
     annealed = linkmix.solve(problem, seed=1, target=exact.fun + 1e-9, max_evaluations=2e9)
     assert annealed.success
     assert annealed.nfev > 32 * 50_000  # so replicas had a part in it

@@ -16,6 +16,7 @@ from linkmix.problems.terms import (
     evaluate_bit_tables,
     evaluate_sum,
     index_uses,
+    table_sizes,
 )
 from linkmix.problems.trial import Evaluator
 from linkmix.space import GENE, SpaceLike
@@ -123,11 +124,10 @@ class TableSum(Sum):
         self._check_table_sizes()
 
     def _check_table_sizes(self) -> None:
-        bits = np.concatenate([[0], np.cumsum(np.log2(self.space.sizes[self.members]))])
-        needed = np.rint(np.exp2(np.diff(bits[self.starts]).clip(max=62)))
+        needed = table_sizes(self.starts, self.space.sizes[self.members])
         given = np.diff(self.offsets)
         for t in np.flatnonzero(~np.isclose(given, needed, rtol=1e-6)):
-            raise InputError(f"table {t} has {given[t]} entries, not {needed[t]:.0f}")
+            raise InputError(f"table {t} has {given[t]} entries, not {needed[t]}")
 
     @property
     def variables(self) -> list[np.ndarray]:

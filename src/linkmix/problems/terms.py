@@ -53,6 +53,16 @@ def index_uses(terms: Terms) -> None:
     terms.use_starts = np.concatenate([[0], np.cumsum(counts)])
 
 
+def by_term(starts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """For each term, the sum of the numbers of its entries."""
+    return np.diff(np.concatenate([[0], np.cumsum(numbers)])[starts])
+
+
+def table_sizes(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each term, the product of its entries' sizes; it stops at 2^40."""
+    return np.rint(np.exp2(by_term(starts, np.log2(sizes)).clip(max=40))).astype(np.int64)
+
+
 @helper
 def term(terms: Terms, t: int, x: Genes, trial: Trial) -> float:
     """The value of term t at x. The trial serves as scratch space for a user's function."""

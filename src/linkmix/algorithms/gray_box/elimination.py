@@ -3,8 +3,31 @@
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors, row_at, step
-from linkmix.algorithms.gray_box.ordering import Ordering, with_room
+from linkmix.algorithms.gray_box.ordering import MAX_TABLE, Ordering, plan, with_room
 from linkmix.compiled import Floats, Genes, Ints, Struct, helper, kernel, struct
+
+
+class Exact:
+    """Decides when to plan and when to eliminate, so that neither outweighs the search so far."""
+
+    def __init__(self, factors: Factors) -> None:
+        terms, self._factors, self._entries = factors.terms, factors, len(factors.variables)
+        self._free = 2**16 + 16 * (len(factors.tables) + self._entries)
+        self._ordering: Ordering | None = None
+        self._due = 0
+        # The first plan allows only tables little larger than the terms, and so fails quickly.
+        bits = int(np.diff(terms.starts).max(initial=0)) * int(terms.sizes.max() - 1).bit_length()
+        self._limits = sorted({min(4 << min(bits, 64), MAX_TABLE), MAX_TABLE})
+        hard = len(terms.weights) - terms.soft
+        if hard and hard_weight(factors) * (hard + 1) >= 2**53:  # floats would blur the costs
+            self._limits = []
+
+    def affordable(self, evaluations: int) -> Ordering | None:
+        while self._limits and not self._ordering and evaluations >= self._due:
+            self._ordering = plan(self._factors, self._limits.pop(0))
+            self._due = 100 * (self._entries - 1000)
+        ordering = self._ordering
+        return ordering if ordering and ordering.work <= self._free + 4 * evaluations else None
 
 
 def eliminate(factors: Factors, ordering: Ordering, x: np.ndarray) -> np.ndarray:

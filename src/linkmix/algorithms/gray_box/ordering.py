@@ -26,6 +26,7 @@ class Ordering(Struct):
     largest: int
     work: int
 
+    limit: int
     remaining: Indices
     heads: Ints  # a linked list of entries for each variable
     next_entry: Ints
@@ -35,12 +36,12 @@ class Ordering(Struct):
     stack: Indices
 
 
-def plan(factors: Factors) -> Ordering | None:
-    """None if the interaction graph is too tangled for the limits."""
+def plan(factors: Factors, limit: int = MAX_TABLE) -> Ordering | None:
+    """None if the interaction graph is too tangled for tables of `limit` cells, a power of two."""
     sizes, first = factors.terms.sizes, len(factors.weights)
     variables = np.flatnonzero(sizes > 1).astype(np.uint32)
     count = len(variables)
-    room = len(factors.variables) + (count + 1) * MAX_TABLE.bit_length()
+    room = len(factors.variables) + (count + 1) * limit.bit_length()
     extended = Factors(
         terms=factors.terms,
         starts=with_room(factors.starts, first + count + 1),
@@ -53,6 +54,7 @@ def plan(factors: Factors) -> Ordering | None:
         status=np.full(len(sizes), _FREE),
         buckets=np.full(count, -1),
         next_in_bucket=np.full(first + count, -2),
+        limit=limit,
         remaining=variables,
         heads=np.full(len(sizes), -1),
         next_entry=np.empty(room, np.int64),
@@ -136,7 +138,8 @@ def _order(ordering: Ordering) -> int:
             remaining[kept] = remaining[at]
             kept += status[remaining[at]] == _FREE
         left = kept
-        if (left and limit == MAX_TABLE) or ordering.cells > MAX_CELLS or ordering.work > MAX_WORK:
+        stuck = left > 0 and limit >= ordering.limit
+        if stuck or ordering.cells > MAX_CELLS or ordering.work > MAX_WORK:
             return 0
         limit *= 2
     return 1

@@ -7,16 +7,15 @@ import numpy as np
 
 from linkmix.algorithms.gray_box.annealing import Annealer
 from linkmix.algorithms.gray_box.crossover import cross
-from linkmix.algorithms.gray_box.elimination import eliminate, hard_weight
+from linkmix.algorithms.gray_box.elimination import Exact, eliminate
 from linkmix.algorithms.gray_box.factors import Factors
-from linkmix.algorithms.gray_box.ordering import plan
 from linkmix.algorithms.gray_box.tabulation import tabulate
 from linkmix.algorithms.pyramid import P3
 from linkmix.compiled.vectors import WIDTH
 from linkmix.engine import Climbing, Population, Run, Search, evaluate, together
 from linkmix.errors import InputError
 from linkmix.linkage import Family, GraphTree
-from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS
+from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, Terms, by_term
 
 PROVED = "proved optimal by exact elimination"
 _HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
@@ -31,7 +30,7 @@ class GrayBox:
         terms = run.terms
         if terms is None:
             raise InputError("GrayBox needs a problem whose terms are known, evaluated in place")
-        run.linkage = Family(terms.variables, terms.starts[:-1], terms.starts[1:])
+        run.linkage = _scopes(terms)
         best = yield from evaluate(run.random(1))
         if terms.kind == FUNCTIONS:  # a fair answer for a budget that the tables would use up
             best = yield from Climbing().climb(
@@ -43,20 +42,12 @@ class GrayBox:
                 model=GraphTree() if run.length > 1000 else P3().model, growth=1.2
             ).search(run)
             return None
-        exact = plan(factors) if _sums_exactly(factors) else None
-        free = 2**16 + 16 * (len(factors.tables) + len(factors.variables))
-        rounds = None
-        while not (exact and exact.work <= free + 4 * run.evaluations):
+        exact, rounds = Exact(factors), None
+        while not (ordering := exact.affordable(run.evaluations)):
             rounds = rounds or _Rounds(run, factors)
             best = yield from rounds.next(best)
-        yield from evaluate(eliminate(factors, exact, best.solutions[0])[None])
+        yield from evaluate(eliminate(factors, ordering, best.solutions[0])[None])
         return PROVED
-
-
-def _sums_exactly(factors: Factors) -> bool:
-    """Whether a float can hold the penalties of the hard terms and still tell costs apart."""
-    hard = len(factors.weights) - factors.terms.soft
-    return hard == 0 or hard_weight(factors) * (hard + 1) < 2**53
 
 
 class _Rounds:
@@ -102,13 +93,19 @@ class _Rounds:
         return parent
 
 
+def _scopes(terms: Terms) -> Family:
+    return Family(terms.variables, terms.starts[:-1], terms.starts[1:])
+
+
 def _blocks(factors: Factors) -> tuple[Family, float]:
     """The tables that could deceive single changes, and the sweeps that climbing them costs."""
     terms = factors.terms
-    family = Family(terms.variables, terms.starts[:-1], terms.starts[1:])
+    family = _scopes(terms)
+    if family.sizes.max(initial=0) <= 2:
+        return family.select(np.arange(0)), 0
     # A term that names a variable twice counts as too large.
     bits = np.where(factors.strides > 0, np.log2(terms.sizes)[terms.variables], 64)
-    bits = np.diff(np.concatenate([[0], np.cumsum(bits)])[terms.starts])
+    bits = by_term(terms.starts, bits)
     chosen = (family.sizes > 2) & (bits < _LARGEST_BLOCK + 0.5)
     if terms.kind == CONJUNCTIONS:  # only a reward can be a needle
         chosen &= factors.weights > 0

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.factors import Factors
+from linkmix.algorithms.gray_box.factors import Factors, step
 from linkmix.algorithms.gray_box.walk import Walk, moved, new_walk
 from linkmix.compiled import Floats, Indices, Ints, Struct, helper, kernel, struct
 from linkmix.engine.lane import Lane
 
-_DENSE = 0.15  # from this share of pairs on, whole rows are added faster than their entries
+_DENSE = 0.25  # from this share of pairs on, whole rows are added faster than their entries
 
 
 @struct
@@ -18,8 +18,9 @@ class Couplings(Struct):
 
     biases: Floats
     starts: Ints
-    neighbours: Indices
+    neighbours: Indices  # empty where the rows are dense
     strengths: Floats
+    places: Ints  # while a row is collected: where each neighbour is in it
 
 
 def is_pairwise(factors: Factors) -> bool:
@@ -29,29 +30,44 @@ def is_pairwise(factors: Factors) -> bool:
 
 
 def couplings_of(factors: Factors) -> Couplings:
-    from scipy import sparse
+    length, uses = len(factors.terms.sizes), len(factors.variables)
+    dense = uses > _DENSE * length**2
+    couplings = Couplings(
+        biases=np.zeros(length),
+        starts=np.zeros(length + 1, np.int64),
+        neighbours=np.empty(0 if dense else uses, np.uint32),
+        strengths=np.zeros(length**2 if dense else uses),
+        places=np.full(length, -1),
+    )
+    _collect.run(factors, couplings)
+    return couplings
 
-    length, arities = len(factors.terms.sizes), np.diff(factors.starts)
-    used = np.flatnonzero(arities)
-    ends = factors.starts[used], factors.starts[used + 1] - 1
-    marked, strides = factors.marked, factors.strides
-    at_zero, up = strides * (marked == 0), np.where(marked == 0, -strides, strides)
-    pair = arities[used] == 2
-    row = factors.offsets[used] + at_zero[ends[0]] + pair * at_zero[ends[1]]
-    first, second = up[ends[0]], pair * up[ends[1]]
-    f00, f10, f01, f11 = (factors.tables[row + s] for s in (0, first, second, first + second))
-    half, (i, j) = factors.weights[used] / 2, (factors.variables[end] for end in ends)
-    biases = np.bincount(i, half * ((f11 - f01) + (f10 - f00)), length)
-    biases += np.bincount(j, half * ((f11 - f10) + (f01 - f00)), length)
-    matrix: Any = sparse.csr_array((half * ((f11 - f01) - (f10 - f00)), (i, j)), (length, length))
-    matrix = matrix + matrix.T
-    if matrix.nnz > _DENSE * length**2:
-        starts, strengths = length * np.arange(length + 1), matrix.toarray(order="C").ravel()
-        return Couplings(
-            biases=biases, starts=starts, neighbours=np.empty(0, np.uint32), strengths=strengths
-        )
-    starts, neighbours = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32)
-    return Couplings(biases=biases, starts=starts, neighbours=neighbours, strengths=matrix.data)
+
+@kernel
+def _collect(factors: Factors, couplings: Couplings) -> int:
+    terms, tables, places = factors.terms, factors.tables, couplings.places
+    length, dense, end = len(places), len(couplings.neighbours) == 0, 0
+    for v in range(length):
+        for use in range(terms.use_starts[v], terms.use_starts[v + 1]):
+            t, own = terms.uses[use], terms.use_entries[use]
+            other = factors.starts[t] + factors.starts[t + 1] - 1 - own
+            low = high = factors.offsets[t]
+            if other != own:
+                low, high = low + step(factors, other, 0), high + step(factors, other, 1)
+            off, on, half = step(factors, own, 0), step(factors, own, 1), factors.weights[t] / 2
+            at_low = half * (tables[low + on] - tables[low + off])
+            at_high = half * (tables[high + on] - tables[high + off])
+            couplings.biases[v] += at_high + at_low
+            if at_high != at_low:
+                u = factors.variables[other]
+                if dense:
+                    places[u] = end + u
+                elif places[u] < couplings.starts[v]:
+                    places[u], couplings.neighbours[end] = end, u
+                    end += 1
+                couplings.strengths[places[u]] += at_high - at_low
+        couplings.starts[v + 1] = end = end + length * dense
+    return 0
 
 
 @struct

@@ -7,7 +7,7 @@ from linkmix.compiled import Floats, Genes, Ints, Struct, kernel, struct
 from linkmix.engine import Population, Run, Search
 from linkmix.engine.jobs import run_lanes
 from linkmix.engine.lane import DONE, WORKED, Lane
-from linkmix.problems.terms import CONJUNCTIONS, TABLES, Terms, term
+from linkmix.problems.terms import CONJUNCTIONS, TABLES, Terms, table_sizes, term
 from linkmix.space import GENE
 
 MAX_ENTRIES = 2**24  # in all tables
@@ -20,8 +20,7 @@ def tabulate(run: Run, terms: Terms, scored: Population) -> Search[Factors | Non
         return factors_of(terms, run.sign, *counting_tables(terms))
     if terms.kind == TABLES:
         return factors_of(terms, run.sign, terms.tables, terms.offsets)
-    bits = np.concatenate([[0], np.cumsum(np.log2(terms.sizes[terms.variables]))])
-    cells = np.rint(np.exp2(np.diff(bits[terms.starts]).clip(max=40))).astype(np.int64)
+    cells = table_sizes(terms.starts, terms.sizes[terms.variables])
     if cells.max(initial=0) > MAX_TABLE or cells.sum() > MAX_ENTRIES:
         return None
     offsets = np.concatenate([[0], np.cumsum(cells)])
