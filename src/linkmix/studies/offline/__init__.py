@@ -1,0 +1,1 @@
+"""Linkage learned offline (de Bokx, Thierens and Bosman 2015)."""

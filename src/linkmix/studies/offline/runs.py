@@ -1,0 +1,108 @@
+"""The tasks that workers carry out: runs of LTGA on one instance, treated as a black box."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba.extending import is_jitted
+
+from linkmix.algorithms import LTGA
+from linkmix.api import Result, solve
+from linkmix.engine import Run, Search
+from linkmix.engine.ledger import NO_LIMIT
+from linkmix.linkage import Family, Fixed
+from linkmix.linkage.information import pair_information
+from linkmix.problems import Problem
+from linkmix.problems.problem import CompiledProblem
+from linkmix.studies.offline.stacked import StackedRuns
+from linkmix.studies.offline.tabulated import tabulated
+
+Sets = tuple[tuple[int, ...], ...]
+SPENT, SOLVED, BEST = range(3)  # the rows of a table of runs; BEST is signed, so greater is better
+Measured = tuple[np.ndarray, int]  # what a task found, and the evaluations that it took
+
+_ROUNDING = 1e-12  # the same terms, added in another order
+_GENERATIONS = 6  # of which the mutual information is kept
+
+
+@dataclass(frozen=True)
+class Instance:
+    problem: Problem
+    target: float
+
+    @classmethod
+    def of(cls, problem: Problem, target: float) -> "Instance":
+        fast = copy.copy(tabulated(problem))
+        fast.optimum = None  # it would end stacked runs when the first of them finds it
+        return cls(fast, target)
+
+    @property
+    def sign(self) -> float:
+        return 1.0 if self.problem.direction == "max" else -1.0
+
+    @property
+    def goal(self) -> float:
+        """The signed value that counts as reaching the target."""
+        slack = _ROUNDING * abs(self.target) if self.target % 1 > 0 else 0.0
+        return self.sign * self.target - slack
+
+    @property
+    def stackable(self) -> bool:
+        """Whether stacked runs cost what single ones do, which have a cache for Python code and
+        try the missing values of larger alphabets."""
+        problem = self.problem
+        function = getattr(problem, "function", problem)
+        compiled = isinstance(function, CompiledProblem) or is_jitted(function)
+        return compiled and problem.space.binary and not getattr(function, "calls_python", False)
+
+    def solve(self, **keywords: Any) -> Result:
+        settings = {"algorithm": LTGA(), "max_evaluations": NO_LIMIT} | keywords
+        return solve(self.problem, black_box=True, progress=False, **settings)
+
+
+def seed_of(*parts: int) -> int:
+    return int(np.random.SeedSequence(parts).generate_state(1, np.uint64)[0])
+
+
+def single_runs(
+    instance: Instance, sets: Sets | None, seed: int, runs: int, keywords: dict[str, Any]
+) -> Measured:
+    """Ordinary runs, as a user would make them. Without sets, the trees are learned online."""
+    table, sign = np.empty((3, runs)), instance.sign
+    keywords = keywords | {"target": sign * instance.goal, "linkage": sets and Fixed(sets)}
+    for run in range(runs):
+        result = instance.solve(seed=seed + run, **keywords)
+        valid = result.maxcv == 0 and not np.isnan(result.fun)
+        table[:, run] = result.nfev, result.success, sign * result.fun if valid else -np.inf
+    return table, int(table[SPENT].sum())
+
+
+def stacked_runs(
+    instance: Instance, sets: Sets, seed: int, runs: int, cap: int, whole_generations: bool = False
+) -> Measured:
+    stack = StackedRuns(Family.of(sets), instance.goal, runs, cap, whole_generations)
+    evaluations = instance.solve(algorithm=stack, seed=seed, cache=False).nfev
+    return np.array([stack.spent, stack.solved, stack.best]), evaluations
+
+
+def online_information(instance: Instance, size: int, seed: int) -> Measured:
+    """The mutual information of all pairs after each of the first generations of one population."""
+    watched = _Watched(size, [])
+    evaluations = instance.solve(algorithm=watched, seed=seed, cache=False).nfev
+    return np.array(watched.pairs), evaluations
+
+
+@dataclass
+class _Watched:
+    size: int
+    pairs: list[np.ndarray]
+
+    def search(self, run: Run) -> Search[None]:
+        ltga, variables = LTGA(), np.arange(run.length)
+        deme = yield from ltga.start(run, min(self.size, run.max_population))
+        for _ in range(_GENERATIONS):
+            if not deme.ended:
+                yield from ltga.step(run, deme)
+            matrix = pair_information(deme.population.solutions, variables, normalized=False)
+            self.pairs.append(matrix[np.triu_indices(run.length, 1)])

@@ -1,0 +1,90 @@
+"""The stages of learning, and the share of the budget at which each ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from linkmix.studies.fingerprint import fingerprint
+from linkmix.studies.offline.measuring import Gain, fresh_costs, online_means
+from linkmix.studies.offline.pruning import Pruning
+from linkmix.studies.offline.runs import Instance, Sets, online_information, seed_of
+from linkmix.studies.offline.scoring import Scorer
+from linkmix.studies.offline.trees import Encoding, Pruned, TreeSearch, best_start
+from linkmix.studies.offline.workshop import Task, Workshop
+
+METHODS = ("joint", "staged", "paper")
+MAX_LENGTH = 1000
+MAX_SEARCHED = 200  # variables; beyond, one generation of matrices would take gigabytes
+_FINAL_SHARE = 0.05  # for the race among a stage's finalists
+_BASELINE_ENDS, _PRUNING_ENDS = 0.05, 0.9
+_TREES_END = {"joint": 0.72, "staged": 0.45, "paper": 0.45}
+
+
+@dataclass(frozen=True)
+class Learned:
+    tree: Sets
+    sets: Sets
+    gains: list[Gain]
+    models: int  # how many distinct ones were scored
+
+
+def learn(
+    workshop: Workshop,
+    instances: Sequence[Instance],
+    held_out: Sequence[Instance],
+    method: str,
+    cover: bool,
+    seed: int,
+    runs: int,
+) -> Learned:
+    everyone, identity = [*instances, *held_out], fingerprint(list(instances))
+    online = online_means(workshop, everyone, fingerprint(everyone), seed, _BASELINE_ENDS)
+    scorer = Scorer(
+        workshop, instances, online[: len(instances)], seed, identity, method == "paper"
+    )
+
+    length = instances[0].problem.length
+    encoding, start = Encoding(length, method == "joint", cover), None
+    if not scorer.exact:
+        start = best_start(scorer, encoding, _information(workshop, instances, online, seed))
+    trees = TreeSearch(scorer, encoding, start)
+    if length <= MAX_SEARCHED:
+        with workshop.stage("searching trees", _TREES_END[method] - _FINAL_SHARE):
+            trees.run(seed)
+    best = _winner(scorer, trees.finalists, _TREES_END[method])
+
+    if method == "staged":  # subsets differ far more than the last trees did
+        scorer.level = 1
+    pruning = Pruning(scorer, best)
+    with workshop.stage("pruning", _PRUNING_ENDS - _FINAL_SHARE):
+        pruning.run(seed, workshop.store.first("batch_size", max(8, workshop.pool.width)))
+    best = _winner(scorer, pruning.finalists, _PRUNING_ENDS)
+
+    tree = tuple(sorted(best.tree))
+    costs = fresh_costs(workshop, everyone, online, [None, tree, best.sets], seed, runs)
+    gains = [Gain(i.problem.name, i.target, *c) for i, c in zip(everyone, costs, strict=True)]
+    return Learned(tree, best.sets, gains, sum(t.blocks > 0 for t in scorer.tallies.values()))
+
+
+def _information(
+    workshop: Workshop, instances: Sequence[Instance], online: Sequence[float], seed: int
+) -> np.ndarray:
+    """The mean over the instances, for about the cost of ten online runs."""
+    workshop.activity, tasks = "watching a population", []
+    for i, instance in enumerate(instances):
+        size = max(int(online[i] / instance.problem.length / len(instances)), 16)
+        arguments = size, seed_of(seed, 4, i)
+        key = "information", fingerprint(instance), arguments
+        tasks.append(Task(key, online_information, (instance, *arguments)))
+    return reduce(np.add, workshop.results(tasks)) / len(instances)
+
+
+def _winner(scorer: Scorer, finalists: list[Pruned], until: float) -> Pruned:
+    """The best score of a long search is a lucky one, so the finalists race on further seeds."""
+    by_model = {each.sets: each for each in finalists}
+    if not scorer.exact:
+        with scorer.workshop.stage("racing the finalists", until):
+            scorer.race(by_model)
+    return by_model[scorer.ranked(by_model)[0]]

@@ -1,0 +1,164 @@
+"""The paper's claims, each decided by a rule from what was measured."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linkmix.studies.offline.measuring import Cost, ratio
+from linkmix.studies.offline.search import Learned
+from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, Outcome, important_sets
+
+
+class Claim(NamedTuple):
+    text: str
+    holds: bool
+    evidence: str
+
+
+def report(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """The lines of a Markdown page. The outcomes of each problem come by rising size."""
+    heads = "Online", "Offline tree", "Pruned", "Pruned jointly", "Random half", "Sets kept"
+    yield from _table(("Problem", "Seed", *heads), map(_costs, outcomes))
+    yield ""
+    rows = ((c.text, "holds" if c.holds else "does not hold", c.evidence) for c in claims(outcomes))
+    yield from _table(("Claim", "Verdict", "Measured"), rows)
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    for row in (heads, ["---"] * len(heads), *rows):
+        yield f"| {' | '.join(row)} |"
+
+
+def _costs(outcome: Outcome) -> list[str]:
+    def against_online(cost: Cost | None) -> str:
+        return f"{cost} ({outcome.online.mean / cost.mean:.1f}x)" if cost else ""
+
+    costs = [*map(outcome.costs.get, ("offline", "pruned", "joint")), outcome.half]
+    kept = [f"{_kept(each):.0%}" for each in (outcome.staged, outcome.joint) if each]
+    seed = str(outcome.instance) if outcome.kind in RANDOM else ""
+    return [_name(outcome), seed, str(outcome.online), *map(against_online, costs), ", ".join(kept)]
+
+
+def _name(outcome: Outcome) -> str:
+    return f"{NAMES[outcome.kind]} {outcome.length}"
+
+
+def _kept(learned: Learned, smallest: int = 1, largest: float = np.inf) -> float:
+    sized = [each for each in learned.tree if smallest <= len(each) <= largest]
+    return sum(each in learned.sets for each in sized) / max(len(sized), 1)
+
+
+def _beats(cost: Cost, other: Cost) -> bool:
+    """By more than two standard errors."""
+    factor, error = ratio(other, cost)
+    return factor - 2 * error > 1 and not cost.unsolved
+
+
+def _factor(outcome: Outcome, slow: str, fast: str) -> str:
+    factor, error = ratio(outcome.costs[slow], outcome.costs[fast])
+    return f"{_name(outcome)}: {factor:.2f}x ± {error:.2f}"
+
+
+def claims(outcomes: Sequence[Outcome]) -> list[Claim]:
+    series = {kind: [each for each in outcomes if each.kind == kind] for kind in NAMES}
+    largest = [series[kind][-1] for kind in RANDOM]
+    return [
+        *_speed(largest, [series[kind] for kind in RANDOM]),
+        *_overlap(largest, series["trap"][-1]),
+        *_pruning(largest, outcomes),
+    ]
+
+
+def _speed(largest: list[Outcome], series: list[list[Outcome]]) -> Iterator[Claim]:
+    for slow, fast, text in (
+        ("online", "offline", "Offline trees beat online ones"),
+        ("offline", "pruned", "Pruning improves the offline tree further"),
+    ):
+        holds = all(_beats(each.costs[fast], each.costs[slow]) for each in largest)
+        yield Claim(text, holds, "; ".join(_factor(each, slow, fast) for each in largest))
+
+    slopes = {
+        NAMES[sizes[0].kind]: [_exponent(sizes, model) for model in ("online", "offline")]
+        for sizes in series
+    }
+    yield Claim(
+        "Offline trees scale slightly better",
+        all(offline < online for online, offline in slopes.values()),
+        "; ".join(
+            f"{k}: l^{on:.2f} online, l^{off:.2f} offline" for k, (on, off) in slopes.items()
+        ),
+    )
+
+    everything = [each for sizes in series for each in sizes]
+    for model, text in (
+        ("pruned", "The pruned tree gains up to a factor 6"),
+        ("joint", "The same, if the tree is pruned while it is searched"),
+    ):
+        best = max(everything, key=lambda each: each.online.mean / each.costs[model].mean)
+        factor, error = ratio(best.online, best.costs[model])
+        shown = [best, *(each for each in largest if each is not best)]
+        evidence = "; ".join(_factor(each, "online", model) for each in shown)
+        yield Claim(text, factor + 2 * error >= 6, f"at best {evidence}")
+
+
+def _exponent(sizes: list[Outcome], model: str) -> float:
+    points = np.log([(each.length, each.costs[model].mean) for each in sizes])
+    return float(np.polyfit(points[:, 0], points[:, 1], 1)[0])
+
+
+def _overlap(largest: list[Outcome], trap: Outcome) -> Iterator[Claim]:
+    def by_generation(shares: list[float]) -> str:
+        return ", ".join(f"{share:.1%}" for share in shares[:5])
+
+    for shares, setting in ((trap.overlap, "size-free"), (trap.overlap_large, f"n = {LARGE}")):
+        yield Claim(
+            f"After generation 2, online trees hold over 98% of a trap's blocks ({setting})",
+            min(shares[2:] or shares[-1:]) > 0.98,
+            f"{_name(trap)}, from the first tree on: {by_generation(shares)}",
+        )
+    yield Claim(
+        "Offline trees differ much from online ones",
+        all(max(each.overlap) < 0.5 for each in largest),
+        "merged sets also online, in the best generation: "
+        + "; ".join(f"{_name(each)}: {max(each.overlap):.0%}" for each in largest),
+    )
+
+
+def _pruning(largest: list[Outcome], outcomes: Sequence[Outcome]) -> Iterator[Claim]:
+    for kind in ("trap", "onemax"):
+        counts = {
+            _name(each): (len(set(each.staged.sets) & set(important)), len(important))
+            for each in outcomes
+            if each.kind == kind and (important := important_sets(kind, each.length))
+        }
+        yield Claim(
+            f"Pruning keeps all important sets but one on {NAMES[kind]}",
+            all(kept == count - 1 for kept, count in counts.values()),
+            "; ".join(f"{name}: {kept} of {count}" for name, (kept, count) in counts.items()),
+        )
+
+    shares = [_kept(each.staged) for each in outcomes if each.kind in RANDOM]
+    yield Claim(
+        "Pruning keeps about half of the sets",
+        0.4 <= float(np.mean(shares)) <= 0.6,
+        f"{np.mean(shares):.0%} on NK-S1 and MAXCUT, from {min(shares):.0%} to {max(shares):.0%}",
+    )
+
+    classes = (1, 1), (2, 5), (6, np.inf)
+    by_size = {_name(each): [_kept(each.staged, *sizes) for sizes in classes] for each in largest}
+    falling = {tuple(np.argsort(kept)) for kept in by_size.values()}
+    yield Claim(
+        "The kept sets follow no clear pattern (tested: their size)",
+        len(falling) > 1 or any(np.ptp(kept) < 0.25 for kept in by_size.values()),
+        "kept of sizes 1, 2 to 5, and above: "
+        + "; ".join(f"{k}: {', '.join(f'{s:.0%}' for s in kept)}" for k, kept in by_size.items()),
+    )
+
+    wins = sum(_beats(each.half, each.online) for each in outcomes)
+    losses = sum(_beats(each.online, each.half) for each in outcomes)
+    yield Claim(
+        "A random half of the tree does not consistently beat the whole",
+        wins < len(outcomes),
+        f"of {len(outcomes)} cases, clearly better in {wins} and clearly worse in {losses}",
+    )

@@ -1,0 +1,70 @@
+"""The cases of `linkmix reproduce 2015`, and the run through them."""
+
+import json
+from contextlib import closing
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from linkmix.formats.files import write_lines
+from linkmix.studies.offline.progress import StageProgress
+from linkmix.studies.offline.workshop import Store, Workshop
+from linkmix.studies.paper2015.cases import NAMES, Case, Outcome, measure
+from linkmix.studies.paper2015.claims import report
+from linkmix.studies.pool import Pool
+
+
+class Plan(NamedTuple):
+    cases: tuple[Case, ...]
+    instances: int  # among which the hardest is sought
+    runs: int  # that measure each cost, at most
+
+
+_FULL = (
+    Case("maxcut", 25, 1.5e9, 5e9),
+    Case("nk", 25, 1.5e9, 5e9),
+    Case("trap", 25, 3e8),
+    Case("trap", 15, 1e8),
+    Case("onemax", 25, 1e8),
+    Case("onemax", 10, 2e7),
+    Case("maxcut", 6, 4e6, 4e6),
+    Case("maxcut", 12, 5e7, 5e7),
+    Case("nk", 10, 5e7, 5e7),
+    Case("nk", 15, 2e8, 2e8),
+    Case("maxcut", 18, 2e8, 4e8),
+    Case("nk", 20, 5e8, 1e9),
+)
+_QUICK = (
+    Case("maxcut", 6, 1e6, 1e6),
+    Case("maxcut", 12, 2e7, 2e7),
+    Case("maxcut", 18, 6e7, 6e7),
+    Case("nk", 10, 2e7, 2e7),
+    Case("nk", 15, 8e7, 1e8),
+    Case("trap", 15, 4e7),
+    Case("onemax", 10, 5e6),
+)
+FULL, QUICK = Plan(_FULL, 100, 2000), Plan(_QUICK, 20, 400)
+
+
+def reproduce(
+    out: str | PathLike, quick: bool = False, workers: int = 1, scheduler: Any = None
+) -> list[Outcome]:
+    """Write `claims.md` and `results.json` into the folder. The same call again resumes."""
+    folder, outcomes = Path(out), []
+    cases, instances, runs = QUICK if quick else FULL
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        closing(Store(folder / "checkpoint.sqlite")) as store,
+        Pool(workers, scheduler) as pool,
+        closing(StageProgress()) as progress,
+    ):
+        for number, case in enumerate(cases, 1):
+            progress.subject = f"{NAMES[case.kind]} {case.length} ({number} of {len(cases)}): "
+            workshop = Workshop(pool, store, on_progress=progress)
+            outcomes.append(measure(workshop, case, instances, runs))
+    outcomes.sort(key=lambda outcome: (list(NAMES).index(outcome.kind), outcome.length))
+    record = {"format": 1, "outcomes": [asdict(outcome) for outcome in outcomes]}
+    write_lines([json.dumps(record)], folder / "results.json")
+    write_lines(report(outcomes), folder / "claims.md")
+    return outcomes
