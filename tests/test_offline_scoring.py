@@ -90,7 +90,7 @@ def test_the_papers_score_adds_a_penalty_to_capped_runs():
 
 
 def test_a_clear_loser_is_dropped_early_and_no_model_is_run_twice(workshop):
-    scorer = Scorer(workshop, [Instance.of(Trap(15), 3)], [2500], 0, "")
+    scorer = Scorer(workshop, [Instance.of(Trap(15), 3)], [2500], 0)
     scorer.level = 3
     good, bad = blocks(15), bits(15)
     scores = scorer.scores([good, bad, good])
@@ -103,7 +103,7 @@ def test_a_clear_loser_is_dropped_early_and_no_model_is_run_twice(workshop):
 
 
 def test_the_papers_scoring_gives_every_model_1000_runs(workshop):
-    scorer = Scorer(workshop, [Instance.of(OneMax(4), 4)], [10], 0, "", exact=True)
+    scorer = Scorer(workshop, [Instance.of(OneMax(4), 4)], [10], 0, exact=True)
     scorer.scores([bits(4), ((0, 1, 2),)])
     assert [tally.solved for tally in scorer.tallies.values()] == [1000, 1000]
 

@@ -9,7 +9,6 @@ from linkmix.algorithms import LTGA, Deme
 from linkmix.engine import Mixing, Population, Run, Search
 from linkmix.linkage import Family
 from linkmix.problems import MaxCut
-from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.measuring import Cost
 from linkmix.studies.offline.runs import SPENT, Instance, Measured, Sets, seed_of, single_runs
 from linkmix.studies.offline.workshop import Task, Workshop
@@ -37,7 +36,7 @@ def maximum_cut(problem: MaxCut) -> float:
 
 
 def _online_runs(instance: Instance, seed: int, turns: range, algorithm: LTGA) -> list[Task]:
-    identity, keywords = fingerprint(instance), {"algorithm": algorithm}
+    identity, keywords = instance.identity, {"algorithm": algorithm}
     arguments = [(None, seed_of(seed, turn), _AT_ONCE, keywords) for turn in turns]
     return [Task((identity, each), single_runs, (instance, *each)) for each in arguments]
 
@@ -83,7 +82,7 @@ def overlap(
 
     Without a population size, the trees are those of the population that reaches the target.
     """
-    workshop.activity, identity = "comparing with online trees", fingerprint(instance)
+    workshop.activity, identity = "comparing with online trees", instance.identity
     arguments = [(sets, seed_of(seed, _OVERLAP, run), size) for run in range(runs)]
     tasks = (Task(("overlap", identity, each), _presence, (instance, *each)) for each in arguments)
     return np.array(list(workshop.results(tasks)))

@@ -10,7 +10,6 @@ import numpy as np
 
 from linkmix.errors import InputError
 from linkmix.problems import Problem
-from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.runs import (
     BEST,
     SOLVED,
@@ -85,7 +84,7 @@ def reachable_target(workshop: Workshop, problem: Problem, seed: int) -> float:
     instance = Instance.of(problem, beyond if problem.optimum is None else problem.optimum)
     limits = _limits(workshop, 1 / 2000, 100 * problem.length**2)
     arguments = None, seed_of(seed, _SCOUTING), _SCOUTS, limits
-    task = Task((fingerprint(instance), arguments), single_runs, (instance, *arguments))
+    task = Task((instance.identity, arguments), single_runs, (instance, *arguments))
     [table] = workshop.results([task])
     target = instance.sign * float(np.median(table[BEST]))
     if not math.isfinite(target):
@@ -94,14 +93,14 @@ def reachable_target(workshop: Workshop, problem: Problem, seed: int) -> float:
 
 
 def online_means(
-    workshop: Workshop, instances: Sequence[Instance], identity: str, seed: int, until: float
+    workshop: Workshop, instances: Sequence[Instance], seed: int, until: float
 ) -> list[float]:
     """Rough means, which scale the scores and their caps. Refuses what is too hard to learn on."""
     limits = _limits(workshop, 0.1)
     rounds = math.ceil(_BASELINE_RUNS / _AT_ONCE / len(instances))
     tasks = (
         Task(
-            ("online", identity, seed, turn, i),
+            ("online", instance.identity, seed, turn, i),
             _solved_runs,
             (instance, seed_of(seed, _BASELINE, turn, i), limits),
         )
@@ -135,12 +134,11 @@ def fresh_costs(
     runs: int,
 ) -> list[list[Cost]]:
     """For each instance and model, `runs` runs, or as many as the rest of the budget allows."""
-    identities = [fingerprint(instance) for instance in instances]
 
     def task(turn: int, i: int, model: Sets | None) -> Task:
         limits = {"max_evaluations": math.ceil(GIVE_UP * online[i])}
         arguments = model, seed_of(seed, _FRESH, turn, i), _AT_ONCE, limits
-        return Task((identities[i], arguments), single_runs, (instances[i], *arguments))
+        return Task((instances[i].identity, arguments), single_runs, (instances[i], *arguments))
 
     cases = product(range(math.ceil(runs / _AT_ONCE)), range(len(instances)), models)
     tasks, width = (task(*case) for case in cases), len(instances) * len(models)

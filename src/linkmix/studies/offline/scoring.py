@@ -57,14 +57,13 @@ class Scorer:
         instances: Sequence[Instance],
         online: Sequence[float],
         seed: int,
-        identity: str,
         exact: bool = False,
     ) -> None:
         self.workshop, self.exact = workshop, exact
         self.level = PAPER_LEVEL if exact else 0
         self.tallies: dict[Sets, Tally] = {}
         self._instances, self._online = instances, np.array(online)
-        self._seed, self._identity = seed, (identity, seed, exact, tuple(map(float, online)))
+        self._seed, self._identity = seed, [instance.identity for instance in instances]
         self._recent = deque([1.0], maxlen=64)
 
     def scores(self, models: Sequence[Sets]) -> np.ndarray:

@@ -6,7 +6,6 @@ from functools import reduce
 
 import numpy as np
 
-from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.measuring import Gain, fresh_costs, online_means
 from linkmix.studies.offline.pruning import Pruning
 from linkmix.studies.offline.runs import Instance, Sets, online_information, seed_of
@@ -39,11 +38,9 @@ def learn(
     seed: int,
     runs: int,
 ) -> Learned:
-    everyone, identity = [*instances, *held_out], fingerprint(list(instances))
-    online = online_means(workshop, everyone, fingerprint(everyone), seed, _BASELINE_ENDS)
-    scorer = Scorer(
-        workshop, instances, online[: len(instances)], seed, identity, method == "paper"
-    )
+    everyone = [*instances, *held_out]
+    online = online_means(workshop, everyone, seed, _BASELINE_ENDS)
+    scorer = Scorer(workshop, instances, online[: len(instances)], seed, method == "paper")
 
     length = instances[0].problem.length
     encoding, start = Encoding(length, method == "joint", cover), None
@@ -76,7 +73,7 @@ def _information(
     for i, instance in enumerate(instances):
         size = max(int(online[i] / instance.problem.length / len(instances)), 16)
         arguments = size, seed_of(seed, 4, i)
-        key = "information", fingerprint(instance), arguments
+        key = "information", instance.identity, arguments
         tasks.append(Task(key, online_information, (instance, *arguments)))
     return reduce(np.add, workshop.results(tasks)) / len(instances)
 

@@ -13,7 +13,7 @@ from linkmix.studies.offline.scoring import PAPER_LEVEL, Scorer
 
 _REACH = 0.3  # of the first matrices around the start, whose entries lie between 0 and 1
 _GENERATIONS_A_LEVEL = 30
-_IDLE = 30  # generations without a new model, after which there is none left to find
+_REPEATS = 10  # points for each distinct model, beyond which there are few left to find
 _FINALISTS = 12
 
 
@@ -107,6 +107,7 @@ class TreeSearch:
         self._leaders = [] if start is None else [encoding.decode(start)]
         self._centres = deque(self._leaders, maxlen=_FINALISTS // 2)
         self._latest: list[Pruned] = []
+        self._points = 0
 
     def run(self, seed: int) -> None:
         scorer, length = self._scorer, self._encoding.length
@@ -117,17 +118,18 @@ class TreeSearch:
             reach = np.where(np.arange(len(self._start)) < pairs, _REACH, 1.0)
             box = self._start - reach, self._start + reach
             steps = IAMaLGaM("univariate").minimize(self._score, *box, seed)
-        idle, evaluations = 0, scorer.workshop.evaluations
+        evaluations = scorer.workshop.evaluations
         for generation, _ in enumerate(steps, 1):
-            idle = idle + 1 if scorer.workshop.evaluations == evaluations else 0
-            evaluations = scorer.workshop.evaluations
-            if idle == _IDLE:
+            if self._points > _REPEATS * (100 + len(scorer.tallies)):
                 return
+            idle = scorer.workshop.evaluations == evaluations
+            evaluations = scorer.workshop.evaluations
             # As the models grow alike, it takes more runs to tell them apart.
             if idle or generation % _GENERATIONS_A_LEVEL == 0:
                 scorer.level = min(scorer.level + 1, PAPER_LEVEL)
 
     def _score(self, points: np.ndarray) -> np.ndarray:
+        self._points += len(points)
         self._leaders = self._best(self._leaders + self._latest)
         self._latest = [self._encoding.decode(point) for point in points]
         scores = self._scorer.scores([each.sets for each in self._latest])
