@@ -10,9 +10,12 @@ if TYPE_CHECKING:
     from linkmix.formats import read_problem
     from linkmix.plots.run import plot_result
     from linkmix.studies import Study, run_study
+    from linkmix.studies.offline.learning import learn_linkage
+    from linkmix.studies.offline.result import LearnedLinkage
 
 __all__ = [
     "InputError",
+    "LearnedLinkage",
     "Optimizer",
     "Result",
     "Study",
@@ -20,6 +23,7 @@ __all__ = [
     "engine",
     "export_journal",
     "formats",
+    "learn_linkage",
     "linkage",
     "maximize",
     "minimize",
@@ -39,6 +43,8 @@ _HOMES = {
     "read_problem": "formats",
     "plot_result": "plots.run",
     "Study": "studies",
+    "learn_linkage": "studies.offline.learning",
+    "LearnedLinkage": "studies.offline.result",
     "run_study": "studies",
 }
 

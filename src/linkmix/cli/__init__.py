@@ -9,6 +9,8 @@ import typer
 
 from linkmix.cli.export import export
 from linkmix.cli.generate import generate
+from linkmix.cli.learn_linkage import learn_linkage
+from linkmix.cli.reproduce import reproduce
 from linkmix.cli.solve import solve
 from linkmix.cli.study import study
 from linkmix.errors import InputError, MissingExtraError
@@ -23,6 +25,8 @@ app = typer.Typer(
 app.command()(solve)
 app.command()(generate)
 app.command()(study)
+app.command()(reproduce)
+app.command()(learn_linkage)
 app.command()(export)
 
 

@@ -90,10 +90,9 @@ def assign(lane: Lane, job: Job, start: int, stop: int) -> None:
 @helper
 def change(trial: Trial, variable: int, value: int) -> None:
     """Set a variable in the next trial; each at most once."""
-    if trial.x[variable] != value:
-        trial.x[variable] = value
-        trial.changed[trial.count] = variable
-        trial.count += 1
+    trial.changed[trial.count] = variable
+    trial.count += trial.x[variable] != value  # a branch here would be mispredicted half the time
+    trial.x[variable] = value
 
 
 @helper

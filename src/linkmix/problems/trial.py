@@ -34,7 +34,7 @@ def new_trial(length: int, terms: int = 0) -> Trial:
     return Trial(
         x=np.zeros(length, GENE),
         base=np.zeros(length, GENE),
-        changed=np.empty(length, np.uint32),
+        changed=np.empty(length + 1, np.uint32),
         argument=np.empty(length, np.int64),
         marks=np.zeros(terms, np.int64),
     )

@@ -19,6 +19,7 @@ from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, Terms, by_term
 
 PROVED = "proved optimal by exact elimination"
 _HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
+_FAILURES = 5  # rounds without a gain that end a lineage
 _LARGEST_BLOCK = 12  # bits of a term whose instances are all tried
 
 
@@ -56,23 +57,33 @@ class _Rounds:
         self._annealer = Annealer(factors, run.rng)
         self._blocks, self._block_sweeps = _blocks(factors)
         self._credit = self._block_sweeps
-        self._sweeps = 0
+        self._first_sweeps = self._sweeps = 16
+        self._parent: Population | None = None
+        self._failures = 0
         # The stall rule waits in proportion to the length; these trials are too cheap for that.
         speed = WIDTH if self._annealer.replicates else 1
         run.stretch_patience(speed * (500 / run.length) ** (2 / 3))
 
     def next(self, best: Population) -> Search[Population]:
+        """A round of the current lineage; one that has stalled makes way for a longer one."""
         run = self._run
-        if self._sweeps == 0:
-            self._sweeps = 16
+        if self._parent is None:
             best = yield from self._absorb(best, run.random(len(run.starts)))
-            return (yield from self._annealer.climb(best, 4))
-        offspring = yield from together(self._offspring(best) for _ in range(run.width))
-        for child in offspring:
-            worse, best = (best, child) if child.fitness[0] >= best.fitness[0] else (child, best)
-            best = yield from self._absorb(best, worse.solutions)
+            self._parent = yield from self._annealer.climb(best, 4)
+            return self._parent
+        if self._failures == _FAILURES:
+            self._first_sweeps = self._sweeps = self._first_sweeps * 3 // 2
+            self._parent, self._failures = (yield from evaluate(run.random(1))), 0
+        parent = self._parent
+        for child in (yield from together(self._offspring(parent) for _ in range(run.width))):
+            self._parent = yield from self._merge(self._parent, child)
+        self._failures = 0 if self._parent.fitness[0] > parent.fitness[0] else self._failures + 1
         self._sweeps += self._sweeps // (4 if run.width == 1 else 1)
-        return best
+        return best if self._failures else (yield from self._merge(best, self._parent))
+
+    def _merge(self, old: Population, new: Population) -> Search[Population]:
+        worse, better = (old, new) if new.fitness[0] >= old.fitness[0] else (new, old)
+        return self._absorb(better, worse.solutions)
 
     def _offspring(self, parent: Population) -> Search[Population]:
         # Mostly a reheating that keeps the parent's coarse shape, at times a new start.
