@@ -9,10 +9,12 @@ from linkmix.algorithms.auto.link import CORNERS, ORDER, Link, faces, find_link
 from linkmix.algorithms.auto.origin import Origin
 from linkmix.engine import Search, together
 
+HIGH = 7  # the greatest order that is looked for
+
 
 class Diagnosis(NamedTuple):
     link: Link
-    cubic: bool  # no term has more than three variables
+    degree: int  # 2, 3, or HIGH
     compressible: bool  # random samples reveal its terms for less than bisection does
 
 
@@ -43,10 +45,10 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
     # Along groups that hold all the variables, a difference vanishes only beyond the degree.
     whole = yield from cubes(length, 1)
     if not np.isfinite(whole).all() or not (link := link.covering(whole)).flat(whole).all():
-        return Diagnosis(link, False, False)
+        return Diagnosis(link, HIGH, False)
     quadratic = link.flat(faces(whole, 3)).all()
     density = yield from _density(origin, link, changes(6 if quadratic else 11))
-    return Diagnosis(link, True, (quadratic or density > 0.12) and density < 0.75)
+    return Diagnosis(link, 2 if quadratic else 3, (quadratic or density > 0.12) and density < 0.75)
 
 
 def _density(origin: Origin, link: Link, changes: np.ndarray) -> Search[float]:

@@ -22,7 +22,7 @@ class Learner:
     """Where the model mispredicts a set of changes, a term is missing within that set."""
 
     def __init__(self, origin: Origin, diagnosis: Diagnosis) -> None:
-        self.origin, self.link, self.cubic = origin, diagnosis.link, diagnosis.cubic
+        self.origin, self.link, self.cubic = origin, diagnosis.link, diagnosis.degree <= 3
         incumbent = self.incumbent = origin.incumbent
         self.model = Polynomial(len(incumbent.value), self.link.error)
         self.fit = Fit("probing", self.link.name, incumbent.variable, self.model)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from linkmix.algorithms.auto.diagnosis import Diagnosis
+from linkmix.algorithms.auto.diagnosis import HIGH, Diagnosis
 from linkmix.algorithms.auto.features import Features
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Fit
+from linkmix.algorithms.auto.prospects import Prospects, Record
 from linkmix.algorithms.auto.sparse_fit import SparseFit
 from linkmix.algorithms.auto.surrogate import Surrogate
 from linkmix.algorithms.auto.targets import Targets
@@ -19,51 +20,61 @@ _SLOW = 2e9  # multiplications in a round of fitting, which nothing can interrup
 
 
 class Regression:
-    """Its weight is high while each fit finds more interactions than the last."""
+    """Samples, fits, and evaluates the optimum of the fit."""
 
     def __init__(self, incumbent: Incumbent, diagnosis: Diagnosis | None) -> None:
         self.incumbent, self.run, self.diagnosis = incumbent, incumbent.run, diagnosis
         self.features, self.surrogate = Features(self.run.space), Surrogate(incumbent)
         self.columns = len(self.features.variable)
         self.fit: SparseFit | None = None
-        self.favoured = bool(diagnosis and diagnosis.compressible)
-        self.promise = 1.2
+        self.prospects = Prospects()
         self.scores = np.empty((0, 2))
         self.pending: list[Population] = []
         self.drawn = self.fitted = 0  # samples
+        self.searched = Record(0, 2.0, 0)
         self.busy = False
-        self.found, self.errors = [0] * 6, [1.0] * 6  # of each fit
+
+    @property
+    def finished(self) -> bool:
+        return self.surrogate.exhausted or self.fitted >= _MAX_SAMPLES
+
+    @property
+    def favoured(self) -> bool:
+        """Whether it should learn this sum in place of probing."""
+        compressible = self.diagnosis is not None and self.diagnosis.compressible
+        return compressible and not self.finished and not self.prospects.stalled
 
     @property
     def weight(self) -> float:
-        if self.surrogate.exhausted or self.fitted >= _MAX_SAMPLES:
-            self.favoured = False
+        if self.finished:
             return 0.0
         if self.favoured:
             return 40.0
         if self.run.noisy:
             return 8.0
         if self.diagnosis:  # probing does better
-            return 0.05 * self.promise
-        return self.promise if self.run.evaluations > 6 * self.columns else 0.2
+            return 0.05 * self.prospects.promise
+        return self.prospects.promise if self.run.evaluations > 6 * self.columns else 0.2
 
     def step(self) -> Search[bool]:
-        close = self.promise > 2 and self.favoured
-        due = max(int(self.fitted * (0.06 if close else 0.12)), self.columns // 3, 16)
-        if self.errors[-1] > _PERFECT:
+        before, prospects = self.incumbent.score, self.prospects
+        due = max(int(self.fitted * prospects.growth), self.columns // 2, 16)
+        if prospects.error > _PERFECT:
             yield from self._sample(max(due // (4 * self.run.width), 1))
             if self.busy or self.drawn < self.fitted + due:
                 return False
             self.busy = True
             yield from self._refit()
             self.busy = False
-        if self.fit is None or not (terms := self.fit.terms()):
-            return False
-        error = self.errors[-1]
-        effort = min(0.5 / error, 16)
-        x = self.surrogate.optimum(self.features.as_sum(terms), error <= _PERFECT, effort)
-        # A noisy run ends by racing the best values seen, so luck must favour this solution.
-        return (yield from self.incumbent.attempt(np.tile(x, (1 + self.run.noisy * due // 8, 1))))
+        now, then = prospects.records[-1], self.searched
+        news = now.error < 0.75 * then.error or now.depth > 1.6 * then.depth
+        if self.fit and (news or now.error < 0.1 or self.run.noisy):
+            self.searched, complete = now, now.error <= _PERFECT
+            model = self.features.as_sum(self.fit.terms())
+            x = self.surrogate.optimum(model, complete, effort=min(0.2 / now.error, 8))
+            # A noisy run ends by racing the best values seen, so luck must favour this solution.
+            yield from self.incumbent.attempt(np.tile(x, (1 + self.run.noisy * due // 8, 1)))
+        return self.incumbent.score > before
 
     def _sample(self, count: int) -> Search[None]:
         run = self.run
@@ -76,8 +87,10 @@ class Regression:
         self.features.extend(np.vstack([batch.solutions for batch in self.pending]))
         self.scores = np.vstack([self.scores, *(batch.scores for batch in self.pending)])
         self.pending, self.fitted = [], self.drawn
-        targets = Targets(self.scores)
-        fit = self.fit = self.fit or SparseFit(self.features)
+        targets = Targets(self.scores, self.diagnosis.link if self.diagnosis else None)
+        fit = self.fit = self.fit or SparseFit(
+            self.features, self.diagnosis.degree if self.diagnosis else HIGH
+        )
         for _ in range(20):
             before = fit.error
             fit.iterate(targets.matching)
@@ -87,24 +100,11 @@ class Regression:
                 yield from self._sample(1)  # lets the engine look at the clock
         if not fit.error < _DIVERGED:
             self.fit = None
-        self._review(fit)
-        self._report(fit, targets)
-
-    def _review(self, fit: SparseFit) -> None:
-        """Judge by the last few fits whether more samples will pay."""
         # Fewer samples than columns can be fitted perfectly by chance.
-        error = fit.error if self.fitted > 2 * self.columns else max(fit.error, 2 * _PERFECT)
-        self.errors.append(error)
-        self.found.append(sum(len(layer.active) for layer in fit.layers[1:]))
         depth = self.fitted / self.columns
-        if 0.8 * self.errors[-5] < error < 0.05 or depth > 100:
-            self.favoured = False
-        if depth > 4 and error < 0.85 * self.errors[-2]:
-            self.promise = 6.0
-        elif depth < 80 and self.found[-1] > 1.2 * self.found[-6] + 2:
-            self.promise = 2.5
-        else:
-            self.promise = 1.2 if depth < 14 else 0.3 if depth < 30 else 0.03
+        error = max(fit.error, _PERFECT * (1 if depth > 2 else 2)) if self.fit else 1.0
+        self.prospects.review(Record(depth, error, sum(map(len, fit.found[1:]))))
+        self._report(fit, targets)
 
     def _report(self, fit: SparseFit, targets: Targets) -> None:
         findings = self.incumbent.findings

@@ -42,7 +42,7 @@ def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
     unseen = _unseen(run)
 
     def shares() -> dict[Account, float]:
-        return {a: weight + a.credit for a in accounts if (weight := a.move.weight)}
+        return {a: w + min(a.credit, 20 * w) for a in accounts if (w := a.move.weight)}
 
     def slot() -> Search[None]:
         idle = 0

@@ -10,7 +10,7 @@ import numpy as np
 from linkmix.algorithms.auto.candidates import KINDS, PRIOR, Graph
 from linkmix.algorithms.auto.features import Features
 
-MAX_ORDER = 7
+_FOUND = 0.4  # probability of a weight
 
 
 class Layer:
@@ -23,10 +23,6 @@ class Layer:
         self.rates = self.prior = prior  # of non-zero weights, for each kind of candidate
         self.counts = np.bincount(self.kinds, minlength=KINDS)
         self.centre, self.spread = 0.7 * spread**0.5, 0.5 * spread
-
-    @property
-    def active(self) -> np.ndarray:
-        return self.products[self.presence > 0.4]
 
     def denoise(self, seen: np.ndarray, noise: float, damping: float) -> float:
         """Update from weights seen through this noise. Return their summed posterior variance."""
@@ -70,8 +66,8 @@ class Layer:
 
 
 class SparseFit:
-    def __init__(self, features: Features) -> None:
-        self.features = features
+    def __init__(self, features: Features, degree: int) -> None:
+        self.features, self.degree = features, degree
         variable = features.variable
         pairs = np.argwhere(variable[:, None] < variable)
         singles = np.arange(len(variable))[:, None]
@@ -84,6 +80,11 @@ class SparseFit:
             0
         )  # the Onsager term: what the weights owe to each sample itself
         self.error = 1.0  # estimates the mean squared error on new samples
+
+    @property
+    def found(self) -> list[np.ndarray]:
+        """The products of each order that probably have a weight."""
+        return [layer.products[layer.presence > _FOUND] for layer in self.layers]
 
     def predict(self) -> np.ndarray:
         """What the model would predict for each sample, had it not seen that sample."""
@@ -121,10 +122,10 @@ class SparseFit:
     def grow(self) -> None:
         """Choose the candidates that the products found so far suggest."""
         features, layers, samples = self.features, self.layers, len(self.residuals)
-        found = [layer.active for layer in layers]
+        found = self.found
         graph = Graph(features, found)
-        layers[1].classify(graph.pair_kinds(layers[1].products, layers[1].presence > 0.4))
-        if len(found[-1]) and len(layers) < MAX_ORDER:
+        layers[1].classify(graph.pair_kinds(layers[1].products, layers[1].presence > _FOUND))
+        if len(found[-1]) and len(layers) < self.degree:
             spread = layers[-1].spread + layers[-1].centre ** 2
             layers.append(Layer(np.empty((0, len(layers) + 1), np.intp), spread, PRIOR))
         found += [np.empty((0, len(found) + more), np.intp) for more in (1, 2)]

@@ -1,50 +1,37 @@
 """What a sum is fitted to: the objective's values, or a rising function of them."""
 
-from functools import cached_property
-
 import numpy as np
+
+from linkmix.algorithms.auto.link import Link
 
 _CLOSE = 0.15  # a fit with less error than this can tell the shape of the link
 
 
 class Targets:
-    """Scores on a scale with mean 0 and variance 1."""
+    """Scores on a scale with mean 0 and variance 1. Without a known link, only ranks count."""
 
-    def __init__(self, scores: np.ndarray) -> None:
-        fitness = np.ascontiguousarray(scores).view(complex)[:, 0]
-        _, self._levels, self._counts = np.unique(fitness, return_inverse=True, return_counts=True)
-        usable = not scores[:, 0].any() and (np.abs(scores[:, 1]) < 1e150).all()
-        self._values = scores[:, 1] if usable else np.zeros(len(scores))
-        self._plain = _standard(self._values)
-        self.link = "identity"
-
-    @property
-    def scale(self) -> float:
-        """What 1 on this scale is in the units of the link."""
-        return float(self._values.std()) if self.link == "identity" else 1.0
-
-    @cached_property
-    def _normal(self) -> np.ndarray:
-        """A sum of many terms is nearly normal, so its ranks alone nearly give its values."""
+    def __init__(self, scores: np.ndarray, link: Link | None) -> None:
+        values = link(scores[:, 1]) if link else scores[:, 1]
+        self._known = link and not scores[:, 0].any() and (np.abs(values) < 1e150).all()
+        if link and self._known:
+            self.link, self.scale, self._values = link.name, values.std(), _standard(values)
+            return
         from scipy.special import ndtri
 
-        ranks = np.cumsum(self._counts) - self._counts / 2
-        return _standard(ndtri(ranks / len(self._levels))[self._levels])
+        fitness = np.ascontiguousarray(scores).view(complex)[:, 0]
+        _, self._levels, self._counts = np.unique(fitness, return_inverse=True, return_counts=True)
+        # A sum of many terms is nearly normal, so its ranks alone nearly give its values.
+        shares = (np.cumsum(self._counts) - self._counts / 2) / len(scores)
+        self.link, self.scale, self._values = "ranks", 1.0, _standard(ndtri(shares)[self._levels])
 
     def matching(self, predictions: np.ndarray, error: float) -> np.ndarray:
-        """The values if they match the predictions about as well as any rising function does."""
-        ranked, freedom = self._normal, 0.03
-        if error < _CLOSE:
-            from scipy.optimize import isotonic_regression
+        """The values to fit next: once the fit is close, the rising function nearest to it."""
+        if self._known or error > _CLOSE:
+            return self._values
+        from scipy.optimize import isotonic_regression
 
-            means = np.bincount(self._levels, predictions) / self._counts
-            rising = isotonic_regression(means, weights=self._counts)
-            ranked = _standard(rising.x[self._levels])
-            freedom += 3 * len(rising.blocks) / len(predictions)
-        errors = [np.var(each - predictions) for each in (self._plain, ranked)]
-        plain = self._plain.any() and errors[0] * (1 - freedom) <= errors[1]
-        self.link = "identity" if plain else "fitted to the ranks"
-        return self._plain if plain else ranked
+        means = np.bincount(self._levels, predictions) / self._counts
+        return _standard(isotonic_regression(means, weights=self._counts).x[self._levels])
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
