@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
@@ -20,7 +22,7 @@ from linkmix.algorithms.auto.scheduler import Move, schedule
 from linkmix.algorithms.auto.soft import Soft
 from linkmix.algorithms.gray_box import GrayBox
 from linkmix.algorithms.pyramid import P3
-from linkmix.engine import Run, Search, evaluate_one
+from linkmix.engine import Run, Search, evaluate
 from linkmix.errors import one_of
 from linkmix.linkage import Fixed, LinkageTree, Model
 
@@ -54,8 +56,10 @@ class Auto:
         if run.terms is not None or run.sizes.max() == 1:  # nothing is left to learn
             yield from P3(model=self.model).search(run)
         findings = run.linkage = Interactions(run.length, given)
-        x = run.random(1)[0]
-        incumbent = Incumbent(run, x, (yield from evaluate_one(x)), findings)
+        # Any further starts of the user's are left for the pyramid.
+        others = run.rng.integers(0, run.sizes, (run.width - 1, run.length))
+        first = yield from evaluate(np.vstack([run.random(1), others]))
+        incumbent = Incumbent(run, *first.best(), findings)
         climber = Climber(incumbent)
         yield from climber.sweep()
         moves: list[Move] = [climber, SafetyNet(incumbent, self.model)]

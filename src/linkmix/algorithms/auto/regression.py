@@ -100,9 +100,10 @@ class Regression:
                 yield from self._sample(1)  # lets the engine look at the clock
         if not fit.error < _DIVERGED:
             self.fit = None
-        # Fewer samples than columns can be fitted perfectly by chance.
+        # Few samples, or mere ranks, can be fitted perfectly by a model that is slightly wrong.
         depth = self.fitted / self.columns
-        error = max(fit.error, _PERFECT * (1 if depth > 2 else 2)) if self.fit else 1.0
+        sure = depth > 2 and (targets.known or self.prospects.earlier(0.7).error < 1e-4)
+        error = max(fit.error, _PERFECT * (1 if sure else 2)) if self.fit else 1.0
         self.prospects.review(Record(depth, error, sum(map(len, fit.found[1:]))))
         self._report(fit, targets)
 

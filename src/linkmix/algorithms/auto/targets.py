@@ -12,8 +12,8 @@ class Targets:
 
     def __init__(self, scores: np.ndarray, link: Link | None) -> None:
         values = link(scores[:, 1]) if link else scores[:, 1]
-        self._known = link and not scores[:, 0].any() and (np.abs(values) < 1e150).all()
-        if link and self._known:
+        self.known = link and not scores[:, 0].any() and (np.abs(values) < 1e150).all()
+        if link and self.known:
             self.link, self.scale, self._values = link.name, values.std(), _standard(values)
             return
         from scipy.special import ndtri
@@ -26,7 +26,7 @@ class Targets:
 
     def matching(self, predictions: np.ndarray, error: float) -> np.ndarray:
         """The values to fit next: once the fit is close, the rising function nearest to it."""
-        if self._known or error > _CLOSE:
+        if self.known or error > _CLOSE:
             return self._values
         from scipy.optimize import isotonic_regression
 
