@@ -23,13 +23,9 @@ def _partition(solutions: np.ndarray, variables: np.ndarray, run: Context) -> Fa
     n, instances = len(solutions), run.space.sizes[variables]
     information = pair_information(solutions, variables, False, run.spread)
     entropies = information.diagonal().astype(float)
-    free = (instances - 1).astype(np.float32)
-    gains = np.multiply(information, n, out=information)
-    gains -= math.log2(n + 1) * np.outer(free, free)
-    np.fill_diagonal(gains, 0)
     codes = np.ascontiguousarray(solutions[:, variables].T, np.uint32)
     groups = np.arange(len(variables))
-    _merge_greedily(codes, instances, entropies, gains, gains.argmax(1), entropy_terms(n), groups)
+    _merge_greedily(codes, instances, entropies, information, entropy_terms(n), groups)
     order = np.argsort(groups, kind="stable")
     bounds = np.flatnonzero(np.diff(groups[order], prepend=-1, append=len(groups)))
     return Family(variables[order].astype(np.uint32), bounds[:-1], bounds[1:])
@@ -53,29 +49,52 @@ def _joint_entropy(
     return entropy
 
 
+@helper
+def _greatest(values: np.ndarray) -> int:
+    best, at = values[0], 0
+    for i in range(len(values)):
+        if values[i] > best:
+            best, at = values[i], i
+    return at
+
+
+@helper
+def _choose_partner(g: int, gains: np.ndarray, partners: np.ndarray, bounds: np.ndarray) -> None:
+    partners[g] = _greatest(gains[g])
+    bounds[g] = gains[g, partners[g]]
+
+
 @jit
 def _merge_greedily(
     codes: np.ndarray,
     instances: np.ndarray,
     entropies: np.ndarray,
     gains: np.ndarray,
-    partners: np.ndarray,
     terms: np.ndarray,
     groups: np.ndarray,
 ) -> None:
-    """`codes[g]` numbers each solution's instance of group g; `partners[g]` is g's best merge."""
+    """`codes[g]` numbers each solution's instance of group g; `gains` comes in as the pairs' MI.
+
+    No merge of g gains more than `bounds[g]`. That with `partners[g]` did, but may be out of date.
+    """
     length, n = codes.shape
     cost = math.log2(n + 1)
     # A merge can only pay if (a - 1)(b - 1) < n, which bounds the cells of its table.
     counts = np.zeros(4 * n + 4, np.uint32)
-    while True:
-        a = 0
+    partners, bounds = np.zeros(length, np.int64), np.zeros(length, np.float32)
+    for a in range(length):
         for g in range(length):
-            if gains[g, partners[g]] > gains[a, partners[a]]:
-                a = g
+            gains[a, g] = n * gains[a, g] - cost * (instances[a] - 1) * (instances[g] - 1)
+        gains[a, a] = 0
+        _choose_partner(a, gains, partners, bounds)
+    while True:
+        a = _greatest(bounds)
         b = partners[a]
-        if gains[a, b] <= 0:
+        if bounds[a] <= 0:
             return
+        if gains[a, b] < bounds[a]:
+            _choose_partner(a, gains, partners, bounds)
+            continue
         cells = instances[a] * instances[b]
         entropies[a] = _joint_entropy(codes[a], codes[b], instances[b], cells, terms, counts)
         for row in range(n):
@@ -92,10 +111,7 @@ def _merge_greedily(
                 gain += n * (entropies[a] + entropies[g] - joint)
             gains[a, g] = gains[g, a] = gain
             gains[b, g] = gains[g, b] = 0
-        for g in range(length):
-            if g == a or partners[g] == a or partners[g] == b:
-                for other in range(length):
-                    if gains[g, other] > gains[g, partners[g]]:
-                        partners[g] = other
-            elif gains[g, a] > gains[g, partners[g]]:
-                partners[g] = a
+            if gains[a, g] > bounds[g]:
+                partners[g], bounds[g] = a, gains[a, g]
+        _choose_partner(a, gains, partners, bounds)
+        bounds[b] = 0
