@@ -175,6 +175,14 @@ def test_a_changed_study_reuses_nothing(tmp_path, change):
     assert [row.status for row in results.rows] == [UNFINISHED, UNFINISHED]
 
 
+def test_objects_that_were_used_still_match_their_runs(tmp_path):
+    problems = {"nk": NK(10), "own": BlackBox(sum, [2, 3], optimum=3)}
+    algorithms = ["gomea", linkmix.preset("lt-gomea", model=linkmix.linkage.Fixed([[0], [1]]))]
+    grid = {"algorithms": algorithms, "problems": problems, "max_evaluations": 300}
+    run_study(Study(**grid, runs=2), tmp_path)
+    assert run_study(Study(**grid, runs=2), tmp_path, time_limit=0).finished
+
+
 def test_one_algorithm_under_two_names(tmp_path):
     same = {"a": "lt-gomea", "b": linkmix.preset("gom-ea-ls", k=0)}
     results = run_study(replace(SMALL, algorithms=same), tmp_path)

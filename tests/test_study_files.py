@@ -142,8 +142,9 @@ def test_own_code_and_files_reach_a_cluster_that_cannot_import_them(tmp_path, cl
 def command(folder):
     arguments = [
         sys.executable,
-        "-c",
-        "import typer, linkmix.cli.study as s; typer.run(s.study)",
+        "-m",
+        "linkmix",
+        "study",
         "study.toml",
         "--out",
         "out",

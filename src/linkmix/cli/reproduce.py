@@ -1,6 +1,8 @@
 """`linkmix reproduce`."""
 
-from typing import TYPE_CHECKING, Annotated
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -26,18 +28,31 @@ def reproduce(
 
     2015: de Bokx, Thierens and Bosman, In search of optimal linkage trees.
     """
-    if one_of("paper", paper, ("2011", "2015")) == "2015":
-        if time_limit is not None:
-            raise InputError("--time-limit applies to 2011 only")
-        from linkmix.studies import paper2015
+    if one_of("paper", paper, ("2011", "2015")) == "2011":
+        _reproduce_2011(out, quick, workers, scheduler, time_limit)
+    elif time_limit is not None:
+        raise InputError("--time-limit applies to 2011 only")
+    else:
+        _reproduce_2015(out, quick, workers, scheduler)
 
-        paper2015.reproduce(out, quick, 1 if workers is None else workers, scheduler)
-        return
+
+def _reproduce_2011(out: Path, *settings: Any) -> None:
     from linkmix.plots.paper2011 import draw_figures
     from linkmix.studies.paper2011 import claims, experiment
 
     def report(results: "Results") -> None:
-        (out / "claims.md").write_text(claims.claims_table(results), encoding="utf-8")
+        table = claims.claims_table(results)
+        (out / "claims.md").write_text(table, encoding="utf-8")
+        print(table)
         draw_figures(results, out)
 
-    reported(lambda: experiment.reproduce(out, quick, workers, scheduler, time_limit), report, out)
+    reported(lambda: experiment.reproduce(out, *settings), report, out)
+
+
+def _reproduce_2015(out: Path, quick: bool, workers: int | None, scheduler: str | None) -> None:
+    from linkmix.plots.paper2015 import draw_figures
+    from linkmix.studies import paper2015
+
+    draw_figures(paper2015.reproduce(out, quick, 1 if workers is None else workers, scheduler), out)
+    print((out / "claims.md").read_text(encoding="utf-8"))
+    print(f"wrote the tables and figures to {out}", file=sys.stderr)

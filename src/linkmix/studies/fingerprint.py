@@ -108,7 +108,14 @@ def _state(thing: Any) -> list:
         return [type(thing), re.sub(r"0x[0-9a-fA-F]+", "", repr(thing))]
     if isinstance(reduced, str):
         return [reduced]
-    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+    make, arguments, state, items, pairs = [*reduced, None, None, None][:5]
+    if isinstance(state, dict):  # what an object has cached says only that it was used
+        state = {name: state[name] for name in state if not _cached(type(thing), name)} or None
+    return [make, arguments, state, list(items or ()), list(pairs or ())]
+
+
+def _cached(kind: type, name: Any) -> bool:
+    return isinstance(getattr(kind, str(name), None), cached_property)
 
 
 def installed(module: Any) -> bool:
