@@ -74,7 +74,8 @@ def _solve(problem: Problem, options: Options) -> Result:
         if journal:
             journal.begin(identity | {"seed": session.seed, "batch_size": width})
         try:
-            _run(session, evaluation, journal)
+            with stack.pop_all():  # closing the journal can fail too
+                _run(session, evaluation, journal)
         except BaseException as error:
             session.ledger.reason = f"stopped by {type(error).__name__}"
             session.ledger.on_improvement = None
