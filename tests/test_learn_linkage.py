@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 import linkmix
-from linkmix import InputError
+from linkmix import InputError, learn_linkage
 from linkmix.problems import NK, Ising, MaxCut, OneMax, Trap
-from linkmix.studies.offline.learning import learn_linkage
 
 SMALL = {"max_evaluations": 200_000, "seed": 1, "runs": 20}
 
@@ -137,6 +136,7 @@ def test_a_checkpoint_replays_a_timed_run_and_serves_no_other_problem(tmp_path):
         ((sum,), {}, "needs a space"),
         (([OneMax(4), OneMax(5)],), {}, "the same variables"),
         ((OneMax(1001),), {}, "from 2 to 1,000"),
+        ((OneMax(101),), {"method": "paper"}, "from 2 to 100,"),
         ((OneMax(4),), {"direction": "min"}, "has its own"),
         ((OneMax(4),), {"target": [1, 2]}, "one for each"),
         ((OneMax(4),), {"target": float("nan")}, "finite number"),

@@ -17,7 +17,7 @@ from linkmix.studies.offline.measuring import reachable_target
 from linkmix.studies.offline.progress import StageProgress
 from linkmix.studies.offline.result import LearnedLinkage
 from linkmix.studies.offline.runs import Instance
-from linkmix.studies.offline.search import MAX_LENGTH, METHODS, learn
+from linkmix.studies.offline.search import METHODS, learn
 from linkmix.studies.offline.workshop import Store, Workshop
 from linkmix.studies.pool import Pool
 
@@ -56,9 +56,8 @@ def learn_linkage(
     checkpoint: a file of results, from which the same call resumes.
     """
     training, others = (_problems(each, space, direction) for each in (problems, held_out))
-    _check_lengths(training, others)
+    _check_lengths(training, others, METHODS[one_of("method", method, METHODS)])
     targets = _targets(target, training + others)
-    one_of("method", method, METHODS)
     budget, runs = _budget(max_evaluations, max_seconds), whole_number("runs", runs, 2)
     seed = None if seed is None else whole_number("seed", seed, 0)
     with ExitStack() as stack:
@@ -102,11 +101,11 @@ def _problems(given: Any, space: SpaceLike | None, direction: str | None) -> lis
     return [as_problem(each) for each in listed]
 
 
-def _check_lengths(training: list[Problem], others: list[Problem]) -> None:
+def _check_lengths(training: list[Problem], others: list[Problem], most: int) -> None:
     if not training:
         raise InputError("learning linkage needs at least one problem")
     first = training[0]
-    whole_number("the number of variables to learn linkage for", first.length, 2, MAX_LENGTH)
+    whole_number("the number of variables to learn linkage for", first.length, 2, most)
     for problem in training + others:
         if problem.length != first.length:
             raise InputError(

@@ -15,7 +15,6 @@ from linkmix.linkage import Family, Fixed
 from linkmix.linkage.information import pair_information
 from linkmix.problems import Problem
 from linkmix.problems.problem import CompiledProblem
-from linkmix.space import Space
 from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.stacked import StackedRuns
 from linkmix.studies.offline.tabulated import tabulated
@@ -38,7 +37,6 @@ class Instance:
     def of(cls, problem: Problem, target: float) -> "Instance":
         fast = copy.copy(tabulated(problem))
         fast.optimum = None  # it would end stacked runs when the first of them finds it
-        fast.space = Space(fast.space)  # without what earlier runs have cached on it
         return cls(fast, target, fingerprint((fast, target)))
 
     @property

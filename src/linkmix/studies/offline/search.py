@@ -13,8 +13,8 @@ from linkmix.studies.offline.scoring import Scorer
 from linkmix.studies.offline.trees import Encoding, Pruned, TreeSearch, best_start
 from linkmix.studies.offline.workshop import Task, Workshop
 
-METHODS = ("joint", "staged", "paper")
-MAX_LENGTH = 1000
+# The most variables for each method; the paper's has a covariance for each pair of pairs.
+METHODS = {"joint": 1000, "staged": 1000, "paper": 100}
 MAX_SEARCHED = 200  # variables; beyond, one generation of matrices would take gigabytes
 _FINAL_SHARE = 0.05  # for the race among a stage's finalists
 _BASELINE_ENDS, _PRUNING_ENDS = 0.05, 0.9

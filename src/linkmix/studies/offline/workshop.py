@@ -115,9 +115,9 @@ class Workshop:
         """What each task finds, in order, so that the number of workers decides nothing."""
         waiting, ahead = iter(tasks), deque[tuple[Task, int, Any]]()
         finished: dict[int, Measured] = {}
+        room = 1 if (width := self.pool.width) == 1 else 4 * width
         while True:
-            room = 1 if self.pool.width == 1 else 4 * self.pool.width
-            for task in islice(waiting, max(room - len(ahead), 0)):
+            for task in islice(waiting, room - len(ahead)):
                 number, stored = next(_numbers), self.store.get(task.key)
                 if stored is None:
                     self.pool.submit(number, task.function, *task.arguments)

@@ -56,8 +56,11 @@ def _beats(cost: Cost, other: Cost) -> bool:
 
 
 def _factor(outcome: Outcome, slow: str, fast: str) -> str:
-    factor, error = ratio(outcome.costs[slow], outcome.costs[fast])
-    return f"{_name(outcome)}: {factor:.2f}x ± {error:.2f}"
+    return _times(_name(outcome), outcome.costs[slow], outcome.costs[fast])
+
+
+def _times(name: str, slow: Cost, fast: Cost) -> str:
+    return "{}: {:.2f}x ± {:.2f}".format(name, *ratio(slow, fast))
 
 
 def claims(outcomes: Sequence[Outcome]) -> list[Claim]:
@@ -77,6 +80,12 @@ def _speed(largest: list[Outcome], series: list[list[Outcome]]) -> Iterator[Clai
     ):
         holds = all(_beats(each.costs[fast], each.costs[slow]) for each in largest)
         yield Claim(text, holds, "; ".join(_factor(each, slow, fast) for each in largest))
+    gains = {_name(each): each.joint.gains[0] for each in largest if each.joint}
+    yield Claim(
+        "The same, for the tree that was pruned while it was searched",
+        all(_beats(gain.pruned, gain.tree) for gain in gains.values()),
+        "; ".join(_times(name, gain.tree, gain.pruned) for name, gain in gains.items()),
+    )
 
     slopes = {
         NAMES[sizes[0].kind]: [_exponent(sizes, model) for model in ("online", "offline")]
