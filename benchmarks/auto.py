@@ -11,7 +11,8 @@ import statistics
 import time
 
 import numpy as np
-from auto_families import HELD_OUT, TUNING, instance
+from auto_families import instance
+from auto_sets import HELD_OUT, TUNING
 
 import linkmix
 from linkmix.algorithms import Auto

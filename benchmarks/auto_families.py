@@ -1,6 +1,5 @@
 """Generated black boxes with known optima, for measuring `auto`.
 
-`TUNING` shaped the algorithm. `HELD_OUT` was run only after the design was fixed.
 A family takes a random generator and returns a case to maximize.
 """
 
@@ -260,81 +259,60 @@ def linear(rng, length, values=2):
     return nk(rng, length, 1, values)
 
 
-TUNING = {
-    "additive": {
-        "needles": lambda rng: needles(rng, 120, 6),
-        "nk4": lambda rng: nk(rng, 100, 4),
-        "spin-glass": lambda rng: spin_glass(rng, 15, 10),
-        "satisfiable": lambda rng: satisfiable(rng, 60),
-        "scattered-triples": lambda rng: scattered(rng, 100, 3, 100),
-        "scattered-fours": lambda rng: scattered(rng, 60, 4, 60),
-        "sparse-qubo": lambda rng: sparse_qubo(rng, 100, 0.1),
-        "pbo-torus": lambda rng: pbo(20, 100),
-        "pbo-independent-set": lambda rng: pbo(22, 100),
-        "scaled": lambda rng: scaled(rng, 100),
-        "single-precision": lambda rng: through(nk(rng, 60, 5), np.float32),
-        "choices": lambda rng: nk(rng, 40, 2, values=5),
-    },
-    "general": {
-        "product": lambda rng: through(nk(rng, 60, 5), np.exp),
-        "warped-glass": lambda rng: warped(rng, spin_glass(rng, 12, 10)),
-        "warped-needles": lambda rng: warped(rng, needles(rng, 60, 5)),
-        "hierarchical-trap": lambda rng: hierarchy(81, 3, [1, 0.5, 0, 1]),
-        "knapsack": lambda rng: knapsack(rng, 40),
-        "independent-set": lambda rng: independent_set(rng, 60),
-        "steps": lambda rng: through(nk(rng, 40, 4), lambda value: np.floor(4 * value)),
-        "better-of-two": lambda rng: better_of(rng, nk(rng, 40, 4), nk(rng, 40, 4)),
-        "pbo-rugged-onemax-3": lambda rng: pbo(10, 100),
-        "pbo-rugged-leading-ones-2": lambda rng: pbo(16, 50),
-        "pbo-autocorrelation": lambda rng: pbo(18, 20, 400 / 52),
-        "jittered-needles": lambda rng: jittered(needles(rng, 60, 5), 0.5),
-    },
-    "easy": {
-        "linear": lambda rng: linear(rng, 100),
-        "pbo-neutral-onemax": lambda rng: pbo(6, 99),
-        "pbo-rugged-onemax-1": lambda rng: pbo(8, 100),
-        "pbo-neutral-leading-ones": lambda rng: pbo(13, 60),
-        "royal-road": lambda rng: unitation(64, [0, 0, 0, 0, 1]),
-        "ring": lambda rng: spin_glass(rng, 100, 1, couplings=[1]),
-    },
-}
+def colouring(rng, length, colours):
+    """Weighted edges between near vertices, each paid if its ends differ."""
+    edges = [(i, j) for j in range(length) for i in range(max(j - 5, 0), j) if rng.random() < 0.7]
+    return table_sum(edges, np.outer(rng.integers(1, 10, len(edges)), 1 - np.eye(colours)), colours)
 
-HELD_OUT = {
-    "additive": {
-        "trap7": lambda rng: trap(105, 7),
-        "bipolar": lambda rng: unitation(120, [10, 0, 8, 9, 8, 0, 10]),
-        "overlapping-traps": lambda rng: trap(101, 5, step=4),
-        "nk6": lambda rng: nk(rng, 60, 6),
-        "banded-triples": lambda rng: banded(rng, 120, 3, 200, 12),
-        "real-glass": lambda rng: spin_glass(rng, 20, 10, rng.normal(size=999)),
-        "scattered-fives": lambda rng: scattered(rng, 40, 5, 40),
-        "half-dense-qubo": lambda rng: sparse_qubo(rng, 60, 0.5),
-        "pbo-triangular": lambda rng: pbo(21, 144),
-        "parities": lambda rng: parities(rng, 50),
-        "choice-triples": lambda rng: nk(rng, 40, 3, values=3),
-    },
-    "general": {
-        "squared-glass": lambda rng: through(spin_glass(rng, 15, 10), np.square),
-        "saturating-nk": lambda rng: through(nk(rng, 60, 4), lambda value: np.tanh(value / 30)),
-        "warped-bipolar": lambda rng: warped(rng, unitation(60, [10, 0, 8, 9, 8, 0, 10])),
-        "warped-choices": lambda rng: warped(rng, nk(rng, 30, 2, values=4)),
-        "traps-in-turn": lambda rng: in_turn(40, 4, [3, 2, 1, 0, 4]),
-        "hierarchy-of-fours": lambda rng: hierarchy(64, 4, [1, 0.3, 0, 0.3, 1]),
-        "penalized-knapsack": lambda rng: knapsack(rng, 35, penalty=3),
-        "exactly-twenty": lambda rng: exactly(rng, 80, 20),
-        "autocorrelation": lambda rng: autocorrelation(18, 25),
-        "worst-residual": lambda rng: regression(rng, 30),
-        "pbo-rugged-leading-ones-3": lambda rng: pbo(17, 30),
-        "jittered-glass": lambda rng: jittered(spin_glass(rng, 10, 10), 1.0),
-    },
-    "easy": {
-        "linear-choices": lambda rng: linear(rng, 50, values=6),
-        "pbo-dummy-onemax": lambda rng: pbo(4, 100),
-        "pbo-dummy-leading-ones": lambda rng: pbo(11, 100),
-        "pbo-rugged-leading-ones-1": lambda rng: pbo(15, 50),
-        "pbo-queens": lambda rng: pbo(23, 49),
-        "majorities": lambda rng: unitation(99, [0, 0, 1, 1]),
-        "leading-pairs": lambda rng: in_turn(50, 2, [0, 1, 2]),
-        "two-peaks": lambda rng: Case([2] * 100, lambda x: abs(x.sum() - 50.0), 50),
-    },
-}
+
+def weighted_clauses(rng, length, count):
+    scopes = [rng.choice(length, 3, replace=False) for _ in range(count)]
+    tables = [rng.integers(1, 20) * (np.arange(8) != rng.integers(8)) for _ in scopes]
+    return searched(length, scopes, tables)
+
+
+def cubic_glass(rng, side):
+    sites = np.arange(side**3).reshape([side] * 3)
+    ends = np.concatenate([np.roll(sites, 1, axis).ravel() for axis in range(3)])
+    edges = np.column_stack([np.tile(sites.ravel(), 3), ends])
+    tables = 1 + np.outer(rng.choice([-1, 1], len(edges)), [1, -1, -1, 1])
+    return searched(side**3, edges, tables)
+
+
+def side_by_side(first, second, combine):
+    """Two cases on variables of their own. `combine` must rise with both."""
+    split = len(first.sizes)
+
+    def objective(x):
+        return combine(first.objective(x[:split]), second.objective(x[split:]))
+
+    return Case(first.sizes + second.sizes, objective, combine(first.optimum, second.optimum))
+
+
+def vertex_cover(rng, length):
+    """Minus the weight of a cover, where the first uncovered edge costs more than the others."""
+    edges = np.array(
+        [(i, j) for j in range(length) for i in range(max(j - 6, 0), j) if rng.random() < 0.4]
+    )
+    weights = np.append(rng.integers(1, 10, length - 1), 0)
+    scopes = [*edges, *((i, i + 1) for i in range(length - 1))]
+    tables = [[-99, 0, 0, 0]] * len(edges) + [[0, 0, -w, -w] for w in weights[:-1]]
+
+    def objective(x):
+        return -(weights @ x) - 30 * np.sqrt(np.sum((x[edges] == 0).all(axis=1)))
+
+    return Case([2] * length, objective, table_sum(scopes, tables).optimum)
+
+
+def jump(length, gap):
+    def objective(x):
+        ones = x.sum()
+        return float(length - ones if length - gap < ones < length else gap + ones)
+
+    return Case([2] * length, objective, length + gap)
+
+
+def subset_sum(rng, length):
+    weights = rng.integers(1, 2000, length)
+    target = weights @ rng.integers(0, 2, length)
+    return Case([2] * length, lambda x: -float(abs(weights @ x - target)), 0)

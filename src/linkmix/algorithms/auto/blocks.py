@@ -4,7 +4,9 @@ import numpy as np
 
 from linkmix.algorithms.auto.bisection import Bisection
 from linkmix.algorithms.auto.incumbent import Incumbent
-from linkmix.engine import Search
+from linkmix.engine import Score, Search
+
+_QUESTIONS = 2  # about one block; the second is about the block together with its partners
 
 
 class Blocks:
@@ -20,16 +22,17 @@ class Blocks:
         self.waiting: list[int] = []
         self.joined = False
         self.success = 0.5  # the recent share of questions that ended in a join
+        self.hope = 2.0  # halves with each hierarchy that was built without a gain
 
     @property
     def weight(self) -> float:
-        return 0.03 + 8 * self.success**4
+        return 0.03 + 8 * self.hope * self.success**4
 
     def _next_block(self) -> int:
         while True:
             if not self.waiting:
                 if not self.joined:
-                    self.block = np.arange(self.run.length)
+                    self.block, self.hope = np.arange(self.run.length), self.hope / 2
                 self.joined = False
                 names = np.unique(self.block[self.incumbent.movable])
                 self.waiting = self.run.rng.permutation(names).tolist()
@@ -38,33 +41,39 @@ class Blocks:
                 return own
 
     def step(self) -> Search[bool]:
-        own = self._next_block()
+        before = self.incumbent.score
+        if group := (yield from self._complete(self._next_block())):
+            self.block[np.isin(self.block, self.block[group])] = self.block[group[0]]
+            self.joined = True
+        gained = self.incumbent.score > before
+        self.hope = 1.0 if gained else self.hope
+        return gained
+
+    def _complete(self, own: int) -> Search[list[int] | None]:
+        """Blocks, beginning with this one, that do better when changed together than it alone."""
         incumbent, block, movable = self.incumbent, self.block.copy(), self.incumbent.movable
-        x, before = incumbent.x, incumbent.score
+        x, before, group = incumbent.x, incumbent.score, [own]
         other = incumbent.changed(x, incumbent.random_changes(x, movable))
 
-        def changed(blocks: np.ndarray | list[int]) -> np.ndarray:
+        def score(*blocks: np.ndarray | list[int]) -> Search[Score]:
             chosen = np.zeros(len(x), bool)
-            chosen[blocks] = True
-            return np.where(chosen[block], other, x)
+            chosen[np.concatenate(blocks)] = True
+            return incumbent.evaluate(np.where(chosen[block], other, x))
 
-        def gains(blocks: np.ndarray) -> Search[bool]:
-            without = yield from incumbent.evaluate(changed(blocks))
-            return (yield from incumbent.evaluate(changed(np.append(blocks, own)))) > without
+        def gains(context: np.ndarray) -> Search[bool]:
+            return (yield from score(context)) < (yield from score(context, group))
 
-        alone = yield from incumbent.evaluate(changed([own]))
-        others = self.run.rng.permutation(movable[(block[movable] == movable) & (movable != own)])
-        if alone > before or not len(others):
-            return alone > before
-        joins = False
-        if (yield from gains(others)) and (
-            partners := (yield from self.bisection.shrink(others, gains))
-        ):
-            joins = (yield from incumbent.evaluate(changed([own, *partners]))) > alone
-            if joins:
-                self.block[np.isin(self.block, self.block[partners])] = self.block[own]
-                self.joined = True
-            self.success += 0.2 * (joins - self.success)
-        else:
-            self.success *= 0.95
-        return incumbent.score > before
+        alone = yield from score(group)
+        others = self.run.rng.permutation(movable[block[movable] == movable])
+        for _ in range(_QUESTIONS if alone <= before else 0):
+            others = others[~np.isin(others, group)]
+            if not len(others) or not (yield from gains(others)):
+                break
+            if not (partners := (yield from self.bisection.shrink(others, gains))):
+                break
+            group += partners
+            if (yield from score(group)) > alone:
+                self.success += 0.2 * (1 - self.success)
+                return group
+        self.success *= 0.8 if len(group) > 1 else 0.95
+        return None

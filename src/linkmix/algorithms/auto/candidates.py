@@ -7,6 +7,7 @@ import numpy as np
 from linkmix.algorithms.auto.features import Features
 
 KINDS = 15
+CLIQUES = 5  # the first kinds beyond pairs: all their pairs are known
 PRIOR = np.repeat([0.1, 0.01, 0.002], 5)  # of a weight beyond pairs, by kind
 _MAX_CELLS = 512  # in the table of one product
 

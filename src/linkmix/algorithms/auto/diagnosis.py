@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.algorithms.auto.link import CORNERS, ORDER, Link, faces, find_link
+from linkmix.algorithms.auto.link import ORDER, Link, faces, find_link
 from linkmix.algorithms.auto.origin import Origin
 from linkmix.engine import Search, together
 
@@ -25,14 +25,9 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
     def changes(count: int) -> np.ndarray:
         return incumbent.random_changes(origin.x, rng.permutation(incumbent.movable)[:count])
 
-    def cube(groups: list[np.ndarray]) -> Search[list[float]]:
-        members = np.concatenate(groups)
-        sizes = [len(group) for group in groups]
-        return together(origin.measure(members[np.repeat(corner, sizes)]) for corner in CORNERS)
-
     def cubes(size: int, count: int) -> Search[np.ndarray]:
         groups = [np.array_split(changes(size), ORDER) for _ in range(count)]
-        return np.array((yield from together(map(cube, groups))))
+        return np.array((yield from together(map(origin.cube, groups))))
 
     length = len(incumbent.movable)
     size = ORDER * min(max(length // 24, 1), 3)

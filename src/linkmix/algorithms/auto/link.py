@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 ORDER = 4
-CORNERS = (np.arange(2**ORDER)[:, None] >> np.arange(ORDER) & 1).astype(bool)
-_SIGNS = (-1.0) ** CORNERS.sum(axis=1)
+_SIGNS = (-1.0) ** np.bitwise_count(np.arange(2**ORDER))
 _ROUNDING = 2e-15
 _SMALL = 1e-2  # of the spread in a cube: a greater difference is no rounding error
 _EXPONENTS = (0, 1 / 2, 1 / 3, 2, 3, -1)
@@ -51,7 +50,7 @@ class Link(NamedTuple):
 def faces(cubes: np.ndarray, order: int) -> np.ndarray:
     """The cubes of a lower order that share the first corner."""
     axes = np.array(list(combinations(range(ORDER), order)))
-    return cubes[:, 2**axes @ CORNERS[: 2**order, :order].T]
+    return cubes[:, 2**axes @ (np.arange(2**order) >> np.arange(order)[:, None] & 1)]
 
 
 def find_link(cubes: np.ndarray) -> Link | None:
@@ -72,9 +71,10 @@ def find_link(cubes: np.ndarray) -> Link | None:
             return link
     if not (_most(fourth <= small) and rounded.any()):
         return None
-    # Errors grow from one difference to the next, where the curvature of a transform fades.
-    error = third[rounded].max()
-    return Link(error=error) if fourth.max() > 0.3 * error or not fourth.any() else None
+    # A transform's curvature also gives small differences, but greater ones at a lower order.
+    typical, second = np.median(third[rounded]), np.abs(faces(cubes, 2) @ _SIGNS[:4])
+    curved = np.quantile(second, 0.25) > 3 * typical > 1e-4 * np.median(second)
+    return None if curved else Link(error=third[rounded].max())
 
 
 def _most(passed: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.polynomial import Term
-from linkmix.engine import Search
+from linkmix.engine import Search, together
 
 _MAX_REMEMBERED = 2**18
 
@@ -31,3 +31,10 @@ class Origin:
         if term and len(self._measured) < _MAX_REMEMBERED:
             self._measured[term] = value
         return value
+
+    def cube(self, groups: list[np.ndarray]) -> Search[np.ndarray]:
+        """The values with each choice of these groups of changes made; bit i stands for group i."""
+        members = np.concatenate(groups)
+        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        chosen = (members[corner >> owners & 1 == 1] for corner in range(2 ** len(groups)))
+        return np.array((yield from together(map(self.measure, chosen))))

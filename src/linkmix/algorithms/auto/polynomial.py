@@ -63,13 +63,16 @@ class Polynomial:
         return True
 
     def in_clique(self, term: Term, size: int) -> bool:
-        """Whether a greedy search extends the term to so many changes that all interact."""
-        common = set.intersection(*(self.neighbours[change] for change in term))
-        for missing in range(size - len(term), 0, -1):
-            if len(common) < missing:
+        """Whether the term extends to a clique of this size, in a part too sparse for chance."""
+        members, neighbours = list(term), self.neighbours
+        common = set.intersection(*(neighbours[change] for change in term))
+        while len(members) < size:
+            if len(members) + len(common) < size:
                 return False
-            common = max((common & self.neighbours[c] for c in islice(common, 16)), key=len)
-        return True
+            _, best = max((len(common & neighbours[c]), c) for c in islice(common, 16))
+            members.append(best)
+            common &= neighbours[best]
+        return sum(len(neighbours[change]) for change in members) < 2 * size**2
 
     def _store(self, term: Term, coefficient: float) -> None:
         place, record = self._used, (self._heads[term[-1]], len(term), *term)

@@ -27,6 +27,7 @@ class Regression:
         self.features, self.surrogate = Features(self.run.space), Surrogate(incumbent)
         self.columns = len(self.features.variable)
         self.fit: SparseFit | None = None
+        self.degree = diagnosis.degree if diagnosis else HIGH
         self.prospects = Prospects()
         self.scores = np.empty((0, 2))
         self.pending: list[Population] = []
@@ -42,7 +43,13 @@ class Regression:
     def favoured(self) -> bool:
         """Whether it should learn this sum in place of probing."""
         compressible = self.diagnosis is not None and self.diagnosis.compressible
-        return compressible and not self.finished and not self.prospects.stalled
+        return compressible and not (self.finished or self.prospects.stalled or self._blind)
+
+    @property
+    def _blind(self) -> bool:
+        """Triples are sought next to pairs, so those of parities stay hidden."""
+        now = self.prospects.records[-1]
+        return self.degree == 3 and now.depth > 10 and now.error > 0.9
 
     @property
     def weight(self) -> float:
@@ -52,8 +59,10 @@ class Regression:
             return 40.0
         if self.run.noisy:
             return 8.0
-        if self.diagnosis:  # probing does better
-            return 0.05 * self.prospects.promise
+        if self.diagnosis:  # probing does better, unless it has given up
+            return (
+                0.05 if self.incumbent.findings.source == "probing" else 0.3
+            ) * self.prospects.promise
         return self.prospects.promise if self.run.evaluations > 6 * self.columns else 0.2
 
     def step(self) -> Search[bool]:
@@ -87,10 +96,10 @@ class Regression:
         self.features.extend(np.vstack([batch.solutions for batch in self.pending]))
         self.scores = np.vstack([self.scores, *(batch.scores for batch in self.pending)])
         self.pending, self.fitted = [], self.drawn
-        targets = Targets(self.scores, self.diagnosis.link if self.diagnosis else None)
-        fit = self.fit = self.fit or SparseFit(
-            self.features, self.diagnosis.degree if self.diagnosis else HIGH
+        targets = Targets(
+            self.scores, self.diagnosis.link if self.diagnosis and self.favoured else None
         )
+        fit = self.fit = self.fit or SparseFit(self.features, self.degree)
         for _ in range(20):
             before = fit.error
             fit.iterate(targets.matching)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linkmix.algorithms.auto.candidates import KINDS, PRIOR, Graph
+from linkmix.algorithms.auto.candidates import CLIQUES, KINDS, PRIOR, Graph
 from linkmix.algorithms.auto.features import Features
 
 _FOUND = 0.4  # probability of a weight
@@ -125,14 +125,19 @@ class SparseFit:
         found = self.found
         graph = Graph(features, found)
         layers[1].classify(graph.pair_kinds(layers[1].products, layers[1].presence > _FOUND))
-        if len(found[-1]) and len(layers) < self.degree:
-            spread = layers[-1].spread + layers[-1].centre ** 2
-            layers.append(Layer(np.empty((0, len(layers) + 1), np.intp), spread, PRIOR))
-        found += [np.empty((0, len(found) + more), np.intp) for more in (1, 2)]
-        for i, layer in enumerate(layers[2:], 2):
-            layer.replace(
-                *graph.relatives(found[i - 1], found[i], found[i + 1], 6 * samples), features
-            )
+        found += [np.empty((0, order), np.intp) for order in range(len(found) + 1, self.degree + 2)]
+        parents = found[1]
+        for i in range(2, self.degree):
+            if i == len(layers):
+                if not len(parents):
+                    break
+                spread = layers[-1].spread + layers[-1].centre ** 2
+                layers.append(Layer(found[i], spread, PRIOR))
+            layer = layers[i]
+            layer.replace(*graph.relatives(parents, found[i], found[i + 1], 6 * samples), features)
+            # A symmetric sum has no odd orders, so cliques lead on where they are few.
+            leading = (layer.kinds < CLIQUES) | (layer.presence > _FOUND)
+            parents = layer.products[leading] if 4 * leading.sum() < samples else found[i]
             seen = layer.weights + features.correlate(layer.products, self.residuals)
             odds = np.log(layer.rates[layer.kinds]) + seen**2 * samples / (2 * self.error)
             layer.keep(odds > -1)
