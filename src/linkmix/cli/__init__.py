@@ -22,9 +22,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(solve)
+app.command(short_help="Optimize an instance, a Python function or a program.")(solve)
 app.command()(generate)
-app.command()(study)
+app.command(short_help="Compare algorithms over problems, sizes and seeds.")(study)
 app.command()(reproduce)
 app.command()(learn_linkage)
 app.command()(export)

@@ -34,7 +34,9 @@ def solve(
         str | None, Option(metavar="MODULE:FUNCTION", help="Feasible where all it gives is <= 0.")
     ] = None,
     noisy: Annotated[bool, Option("--noisy", help="Values vary from call to call.")] = False,
-    algorithm: Annotated[str, Option(metavar="NAME", help="A preset.")] = "auto",
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="A preset: gomea, p3, ltga-2015, lt-gomea, ecga, ...")
+    ] = "auto",
     population_size: Annotated[
         int | None, Option(metavar="N", help="Default: sizes double by themselves.")
     ] = None,

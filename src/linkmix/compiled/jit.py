@@ -1,6 +1,5 @@
 """Decorators that compile on first use, and keep the code on disk until its sources change."""
 
-import contextlib
 import ctypes
 import hashlib
 import inspect
@@ -89,18 +88,20 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         loaded = super().load_overload(signature, context)
         if loaded is None:
-            _announce()
+            _announce("once for each installation")
         return loaded
 
 
 def _keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
-    with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
+    try:
         compiled._cache = _Cache(function)
+    except RuntimeError:
+        _announce("in each process: no folder is writable; set NUMBA_CACHE_DIR")
 
 
 @cache
-def _announce() -> None:
-    print("linkmix: compiling kernels (once for each installation)", file=sys.stderr)
+def _announce(when: str) -> None:
+    print(f"linkmix: compiling kernels ({when})", file=sys.stderr)
 
 
 @cache
