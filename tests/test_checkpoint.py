@@ -13,6 +13,7 @@ from objectives import Recorded, course, rugged, trap, wait_until
 import linkmix
 from linkmix import InputError
 from linkmix.engine.journal import Journal
+from linkmix.integrations.command import Command
 
 
 @pytest.fixture
@@ -270,3 +271,14 @@ def test_export_lists_every_evaluation(journal):
     assert [float(row[1]) for row in rows] == f.values
     with pytest.raises(InputError, match="overwrite"):
         linkmix.export_journal(journal, journal)
+
+
+@pytest.mark.filterwarnings("ignore:an evaluation failed")
+def test_the_failures_of_a_broken_program_are_not_kept(journal):
+    script = journal.with_name("program")
+    with Command(["sh", script]) as broken, pytest.raises(InputError, match="every call"):
+        linkmix.maximize(broken, 4, checkpoint=journal, on_error="skip")
+    script.write_text("echo 1")
+    with Command(["sh", script]) as repaired:
+        result = linkmix.maximize(repaired, 4, checkpoint=journal)
+    assert (result.nfev, result.failures) == (16, 0)

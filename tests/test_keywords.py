@@ -253,3 +253,18 @@ def test_black_box_counts_full_evaluations(preset):
         **keywords,
     )
     assert course(hidden)[:3] == course(called)[:3]
+
+
+def test_noisy_without_a_feasible_solution():
+    for limits, maxcv in [([2, 3], 3), (math.inf, pytest.approx(1.79e308, rel=0.01))]:
+        result = linkmix.maximize(
+            sum, 4, noisy=True, constraint=lambda x, g=limits: g, max_evaluations=400, seed=1
+        )
+        assert (result.fun, result.success, result.maxcv) == (4, False, maxcv)
+
+
+def test_callback_follows_each_batch(maximize):
+    counts = set()
+    keywords = {"batch_size": 10, "callback": lambda so_far: counts.add(so_far.nfev)}
+    maximize(lambda x: 0, 50, max_evaluations=100, **keywords)
+    assert counts >= set(range(10, 101, 10))

@@ -1,6 +1,7 @@
 """Runs from the command line that are really killed, interrupted, or out of disk space."""
 
 import json
+import os
 import random
 import shlex
 import signal
@@ -116,3 +117,12 @@ def test_an_objective_of_the_working_directory_on_a_cluster(start, cluster):
     arguments = "--objective model:value --variables 24 --seed 1 --json --max-evaluations 30"
     process = start(f"{arguments} --scheduler {cluster.address}")
     assert ending(process) == uninterrupted(max_evaluations=30, batch_size=4)
+
+
+def test_ctrl_c_while_workers_start_is_quiet(start):
+    psutil = pytest.importorskip("psutil")
+    process = start(f"{SLOW} --workers 2", start_new_session=True)
+    wait_until(lambda: len(psutil.Process(process.pid).children()) >= 4)  # two track resources
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    errors = process.communicate()[1]
+    assert (process.returncode, "Traceback" in errors) == (130, False)

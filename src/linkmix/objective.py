@@ -23,6 +23,10 @@ class Unskippable(Exception):
     """The solution is not to blame, so `on_error="skip"` does not apply."""
 
 
+class BrokenObjectiveError(InputError, Unskippable):
+    """The objective cannot run, whatever the solution."""
+
+
 class Failed(float):
     """NaN, with its cause."""
 

@@ -57,7 +57,8 @@ def _measure(session: Session, race: Search) -> Iterator[Scheduler]:
     yield scheduler
     ledger.limits, ledger.on_news, gate.goal, recorded = saved
     gate.best[:], (gate.best_feasibility, gate.best_value) = scheduler.returned
-    gate.best_maxcv = -gate.best_feasibility + 0.0 if math.isfinite(gate.best_feasibility) else 0.0
+    violation = 0.0 - gate.best_feasibility if math.isfinite(gate.best_feasibility) else 0.0
+    gate.best_maxcv = min(gate.best_maxcv, violation) or violation  # a sum, unless one is known
     del ledger.history[recorded:]
     if ledger.record():
         ledger.history[-1] = Improvement(gate.evaluations, ledger.seconds, ledger.value)
@@ -82,7 +83,10 @@ def _means(candidates: np.ndarray, samples: int) -> Search[Population]:
     means = np.full((len(candidates), 2), -math.inf)
     for mean, scores in zip(means, scored.scores.reshape(-1, samples, 2), strict=True):
         if (valid := scores[:, 0] > -math.inf).any():
-            mean[:] = scores[valid].mean(0)
+            with np.errstate(over="ignore", invalid="ignore"):
+                mean[:] = scores[valid].mean(0)
+            # The sum of infinite violations must not read as a failure.
+            mean[0] = max(mean[0], scores[valid, 0].min())
     return Population(candidates, means)
 
 

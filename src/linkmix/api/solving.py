@@ -19,6 +19,7 @@ from linkmix.engine.runners.batched import BatchedRunner
 from linkmix.engine.runners.direct import DirectRunner
 from linkmix.engine.scheduler import Scheduler
 from linkmix.errors import InputError
+from linkmix.objective import BrokenObjectiveError
 from linkmix.problems import BlackBox, Problem
 from linkmix.problems.foreign import as_problem
 from linkmix.space import SpaceLike
@@ -128,5 +129,10 @@ def _run(session: Session, evaluation: Evaluation, journal: Journal | None) -> N
                 return threaded.ThreadedRunner(ledger, scheduler, terms, evaluation.reraise, team)
             return DirectRunner(ledger, scheduler, terms, evaluation.reraise)
 
-        for scheduler in phases(session):
-            runner_for(scheduler).run()
+        try:
+            for scheduler in phases(session):
+                runner_for(scheduler).run()
+        except BrokenObjectiveError:
+            if journal:  # once it is repaired, these solutions deserve another try
+                journal.forget_if_all_failed()
+            raise

@@ -131,6 +131,12 @@ class Journal:
             now = self._saved = perf_counter()
         self._added = now
 
+    def forget_if_all_failed(self) -> None:
+        self.save()
+        if not self._db.query("SELECT 1 FROM evaluations WHERE value NOT NULL LIMIT 1"):
+            self._db.query("DELETE FROM turns")
+            self._db.query("DELETE FROM evaluations")
+
     def close(self) -> None:
         with contextlib.closing(self._db):
             if self._unsaved:

@@ -16,14 +16,10 @@ from typing import Any, Self
 import numpy as np
 
 from linkmix.errors import InputError
-from linkmix.objective import Unskippable, failure
+from linkmix.objective import BrokenObjectiveError, Unskippable, failure
 
 EARLY_CALLS = 10
 SUPERVISOR = Path(__file__).with_name("supervisor.py")
-
-
-class CommandError(InputError, Unskippable):
-    """The program cannot run, whatever the solution."""
 
 
 class StoppedError(InterruptedError, Unskippable):
@@ -57,14 +53,16 @@ class Command:
         text = json.dumps(x, default=_plain)
         with self._lock:
             if not self._finalizer.alive:
-                raise CommandError(f"the command {self.__name__!r} is closed")
+                raise BrokenObjectiveError(f"the command {self.__name__!r} is closed")
             # Counted as they start, since in parallel the failures tend to come back first.
             self._calls += 1
             early = self._calls <= EARLY_CALLS
             supervisor = self._idle.pop() if self._idle else self._new_supervisor()
         reply = self._ask(supervisor, text)
         if "cannot_start" in reply:
-            raise CommandError(f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}")
+            raise BrokenObjectiveError(
+                f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}"
+            )
         value = _last_number(reply["output"]) if reply["status"] == 0 else math.nan
         with self._lock:
             if math.isnan(value):
@@ -80,7 +78,7 @@ class Command:
     def check(self) -> None:
         """Raise InputError if calls were made and none has given a number."""
         if self.last_failure and not self._has_worked:
-            raise CommandError(
+            raise BrokenObjectiveError(
                 f"every call of {self.__name__!r} failed; the last {self.last_failure}"
             )
 
@@ -155,7 +153,7 @@ def _split(command: str | Sequence[str | os.PathLike[str]]) -> list[str]:
 def _plain(value: object) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    raise CommandError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
+    raise BrokenObjectiveError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
 
 
 def _last_number(output: str) -> float:

@@ -6,8 +6,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
@@ -93,7 +94,7 @@ class _Worker:
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, os.getpid()), env=environment)
         self.busy = False
-        with theirs:
+        with theirs, _interrupts_held():
             self.process.start()
 
     def kill(self) -> None:
@@ -107,11 +108,31 @@ class _Worker:
         self.process.join()
 
 
-def _serve(pipe: Any, parent: int) -> None:
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A child inherits the mask, so Ctrl-C cannot make it print a traceback while it starts."""
     if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    else:
-        os.setsid()  # out of the reach of Ctrl-C, which the parent deals with
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as lokys
+
+    resource_tracker.ensure_running()  # starting these clears the mask
+    lokys.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(pipe: Any, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent deals with Ctrl-C
+    if sys.platform != "win32":
+        os.setsid()  # so that all it starts can be killed as a group
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # programs would inherit SIG_IGN
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     with suppress(EOFError, OSError):
         packed = pipe.recv_bytes()

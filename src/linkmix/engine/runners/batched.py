@@ -81,6 +81,9 @@ class BatchedRunner:
             self._collect(_WAIT)
             ledger.look()
         self._lanes.commit(flights.popleft())
+        size = self._batch_size
+        if ledger.on_news and size > 1 and ledger.gate.evaluations % size == 0:
+            ledger.review(news=True)
 
     def _collect(self, seconds: float) -> None:
         """Journal trials as they end, so that none is lost while it waits behind a slow one."""
