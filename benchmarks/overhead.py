@@ -1,4 +1,4 @@
-"""CPU time that linkmix adds to an evaluation, for each way of calling an objective.
+"""CPU time for each evaluation, for each way of calling an objective.
 
 python benchmarks/overhead.py [PRESET ...]
 """

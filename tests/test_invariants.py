@@ -167,6 +167,7 @@ def test_nan_ranks_last_and_is_reported_once(run, optimize):
     failed = [x for x in f.solutions if x[0] or x[1]]
     assert (result.fun, result.success, result.failures) == (worst, True, len(failed))
     [warning] = caught
+    assert warning.filename == __file__
     assert str(failed[0]) in str(warning.message)
     assert f"{len(failed)} of {result.nfev}" in result.message
 

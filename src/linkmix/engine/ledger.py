@@ -4,6 +4,9 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 from typing import NamedTuple
 
 import numpy as np
@@ -159,4 +162,6 @@ class Ledger:
         message = (
             f"an evaluation failed or gave NaN{self._cause}, for {x}; such solutions rank last"
         )
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+        ours = sum(1 for _ in takewhile(lambda name: name.startswith("linkmix."), modules))
+        warnings.warn(message, RuntimeWarning, stacklevel=ours + 1)  # at the user's call
