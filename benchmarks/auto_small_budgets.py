@@ -36,6 +36,21 @@ def feature_selection(load):
     return lambda _seed: ([2] * data.shape[1], loss)
 
 
+def nearest_neighbour(_seed):
+    """The error rate in percent of 1-NN on the breast cancer data, over two folds: a rugged one."""
+    data, labels = load_breast_cancer(return_X_y=True)
+    data = ((data - data.mean(axis=0)) / data.std(axis=0)).astype(np.float32).T
+    squares = (data[:, ::2, None] - data[:, None, 1::2]) ** 2
+    even, odd = labels[::2], labels[1::2]
+
+    def error(x):
+        distances = np.tensordot(x.astype(np.float32), squares, 1)
+        wrong = np.append(odd[distances.argmin(axis=1)] != even, even[distances.argmin(axis=0)] != odd)
+        return 100 * wrong.mean()
+
+    return [2] * len(data), error
+
+
 def settings(seed):
     """A made-up running time: 30 settings of 2 to 8 choices, which act on five stages.
 
@@ -97,6 +112,12 @@ def run_pymoo(loss, sizes, budget, seed):
 
 
 OPTIMIZERS = {"auto": run_auto, "tpe": run_tpe, "nevergrad": run_nevergrad, "pymoo": run_pymoo}
+TASKS = {
+    "cancer-1nn": nearest_neighbour,
+    "cancer-ridge": feature_selection(load_breast_cancer),
+    "digits-ridge": feature_selection(load_digits),
+    "settings": settings,
+}
 
 
 def best_values(optimizer, task, budgets, seed):
@@ -122,18 +143,15 @@ def best_values(optimizer, task, budgets, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--optimizers", nargs="+", choices=OPTIMIZERS, default=list(OPTIMIZERS))
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--budgets", nargs="+", type=int, default=BUDGETS)
     parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    tasks = {
-        "breast cancer": feature_selection(load_breast_cancer),
-        "digits": feature_selection(load_digits),
-        "settings": settings,
-    }
     print(" " * 25, *(f"{budget:9}" for budget in args.budgets))
     for optimizer in args.optimizers:
-        for name, task in tasks.items():
+        for name in args.tasks:
+            task = TASKS[name]
             runs = [best_values(optimizer, task, args.budgets, seed) for seed in range(args.runs)]
             medians = (f"{statistics.median(values):9.4f}" for values in zip(*runs, strict=True))
             print(f"{optimizer:10}{name:15}", *medians, flush=True)

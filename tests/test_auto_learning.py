@@ -179,3 +179,12 @@ def test_given_sets_are_reported_and_save_evaluations():
     result = linkmix.maximize(objective, 100, linkage=sets, target=target, seed=1)
     assert result.linkage.sets == sets
     assert result.nfev < evaluations(objective, 100, target)
+
+
+def test_kriging_follows_a_trend_under_a_rugged_surface():
+    def mean_best(algorithm):
+        objective = lambda x: x.sum() + 4 * (hash(tuple(x.tolist())) % 1009) / 1009  # noqa: E731
+        keywords = {"algorithm": algorithm, "max_evaluations": 160}
+        return np.mean([linkmix.maximize(objective, 30, seed=s, **keywords).fun for s in range(6)])
+
+    assert mean_best(Auto()) > mean_best(Auto(without="kriging")) + 1

@@ -9,6 +9,7 @@ from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
 from linkmix.algorithms.auto.diagnosis import diagnose
+from linkmix.algorithms.auto.kriging import Kriging
 from linkmix.algorithms.auto.features import Features
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
@@ -31,7 +32,7 @@ _SIMPLE: dict[str, Callable[[Incumbent], Move]] = {
     "soft": Soft,
     "crossover": Crossover,
 }
-MOVES = ("probing", "regression", "plateau", *_SIMPLE)
+MOVES = ("probing", "regression", "kriging", "plateau", *_SIMPLE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +75,7 @@ class Auto:
         return None
 
     def _learners(self, incumbent: Incumbent) -> Search[list[Move]]:
-        """The moves that learn a sum of terms, with the more promising one in the lead."""
+        """The moves that fit a model, chosen by whether the objective is a sum."""
         run, origin, diagnosis = incumbent.run, Origin(incumbent), None
         if len(incumbent.movable) >= 8 and incumbent.score[0] == 0 and not run.noisy:
             diagnosis = yield from diagnose(origin)
@@ -85,4 +86,5 @@ class Auto:
             probing = Probing(origin, diagnosis, regression)
             if probing.weight:
                 yield from probing.start()
-        return [move for move in (probing, regression) if move]
+        kriging = None if diagnosis or "kriging" in self.without else Kriging(incumbent)
+        return [move for move in (probing, regression, kriging) if move]

@@ -31,9 +31,11 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
 
     length = len(incumbent.movable)
     size = ORDER * min(max(length // 24, 1), 3)
-    small = yield from cubes(size, 3)
-    link = find_link(small)
-    if link is None:
+    small = yield from cubes(size, 2)
+    if not any(find_link(cube[None]) for cube in small):
+        return None
+    small = np.vstack([small, (yield from cubes(size, 1))])
+    if (link := find_link(small)) is None:
         return None
     if not link.flat(small).all() and not link.flat((yield from cubes(size, 2))).all():
         return None
