@@ -45,7 +45,9 @@ def nearest_neighbour(_seed):
 
     def error(x):
         distances = np.tensordot(x.astype(np.float32), squares, 1)
-        wrong = np.append(odd[distances.argmin(axis=1)] != even, even[distances.argmin(axis=0)] != odd)
+        wrong = np.append(
+            odd[distances.argmin(axis=1)] != even, even[distances.argmin(axis=0)] != odd
+        )
         return 100 * wrong.mean()
 
     return [2] * len(data), error

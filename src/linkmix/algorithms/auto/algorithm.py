@@ -9,10 +9,10 @@ from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
 from linkmix.algorithms.auto.diagnosis import diagnose
-from linkmix.algorithms.auto.kriging import Kriging
 from linkmix.algorithms.auto.features import Features
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
+from linkmix.algorithms.auto.kriging import Kriging
 from linkmix.algorithms.auto.origin import Origin
 from linkmix.algorithms.auto.plateau import Plateau
 from linkmix.algorithms.auto.probing import Probing
