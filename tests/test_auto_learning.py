@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import linkmix
 from linkmix.algorithms import Auto
 from linkmix.algorithms.auto.bisection import Bisection
-from linkmix.algorithms.auto.features import Features
-from linkmix.algorithms.auto.link import find_link
-from linkmix.algorithms.auto.polynomial import Polynomial
+from linkmix.algorithms.auto.diagnosis.link import find_link
+from linkmix.algorithms.auto.probing.polynomial import Polynomial
+from linkmix.algorithms.auto.regression.features import Features
 from linkmix.problems import HIFF, NK, Space
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)

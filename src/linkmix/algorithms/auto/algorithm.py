@@ -8,15 +8,15 @@ import numpy as np
 from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
-from linkmix.algorithms.auto.diagnosis import diagnose
-from linkmix.algorithms.auto.features import Features
+from linkmix.algorithms.auto.diagnosis.cubes import diagnose
+from linkmix.algorithms.auto.diagnosis.origin import Origin
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
 from linkmix.algorithms.auto.kriging import Kriging
-from linkmix.algorithms.auto.origin import Origin
 from linkmix.algorithms.auto.plateau import Plateau
-from linkmix.algorithms.auto.probing import Probing
-from linkmix.algorithms.auto.regression import MAX_COLUMNS, Regression
+from linkmix.algorithms.auto.probing.move import Probing
+from linkmix.algorithms.auto.regression.features import Features
+from linkmix.algorithms.auto.regression.move import MAX_COLUMNS, Regression
 from linkmix.algorithms.auto.resampling import Resampling
 from linkmix.algorithms.auto.safety_net import SafetyNet
 from linkmix.algorithms.auto.scheduler import Move, schedule

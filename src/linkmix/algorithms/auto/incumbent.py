@@ -1,6 +1,7 @@
 """What the moves share: the solution that they try to improve, and what is known around it."""
 
 import math
+from operator import itemgetter
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Incumbent:
         self.tried = np.zeros(len(self.value), bool)  # on this very solution
         self._archive: dict[bytes, Score] = {x.tobytes(): score}
         self._archive_size = min(max(_MAX_ARCHIVE_GENES // run.length, 8), 1000)
+        self._elite: np.ndarray | None = None
         self._admission: Score = (-math.inf, -math.inf)
 
     @property
@@ -69,7 +71,7 @@ class Incumbent:
 
     def consider(self, x: np.ndarray, score: Score, ties: bool = False) -> None:
         if score > self._admission:
-            self._archive[x.tobytes()] = score
+            self._archive[x.tobytes()], self._elite = score, None
             if len(self._archive) > 2 * self._archive_size:
                 self._trim()
         if score > self.score or (ties and score == self.score and (x != self.x).any()):
@@ -80,11 +82,13 @@ class Incumbent:
 
     def elite(self) -> np.ndarray:
         """The best solutions seen, best first."""
-        self._trim()
-        return np.frombuffer(b"".join(self._archive), GENE).reshape(-1, self.run.length)
+        if self._elite is None:
+            self._trim()
+            self._elite = np.frombuffer(b"".join(self._archive), GENE).reshape(-1, self.run.length)
+        return self._elite
 
     def _trim(self) -> None:
-        ranked = sorted(self._archive.items(), key=lambda item: item[1], reverse=True)
+        ranked = sorted(self._archive.items(), key=itemgetter(1), reverse=True)
         self._archive = dict(ranked[: self._archive_size])
         if len(ranked) > self._archive_size:
             self._admission = ranked[self._archive_size][1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.algorithms.auto.polynomial import Polynomial, Term
+from linkmix.algorithms.auto.probing.polynomial import Polynomial, Term
 from linkmix.linkage import Family, Tree
 from linkmix.linkage.clustering import lay_out
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search
+from linkmix.space import GENE
 
 _MAX_CHANGES = 2048
 _POINTS = 256  # the best solutions seen, which the process is fitted to
@@ -17,12 +18,13 @@ class Kriging:
 
     def __init__(self, incumbent: Incumbent) -> None:
         self.incumbent, self.run = incumbent, incumbent.run
+        self.hope = 12.0  # halves whenever the candidates had all been evaluated
 
     @property
     def weight(self) -> float:
         if len(self.incumbent.value) > _MAX_CHANGES:
             return 0.0
-        return 12 / (1 + (self.run.evaluations / 200) ** 3)
+        return self.hope / (1 + (self.run.evaluations / 200) ** 3)
 
     def step(self) -> Search[bool]:
         run, rng = self.run, self.run.rng
@@ -32,8 +34,9 @@ class Kriging:
         mutated = rng.random(first.shape) < rng.uniform(0, 16 / run.length, (_CANDIDATES, 1))
         candidates = np.where(mutated, rng.integers(0, run.sizes, first.shape), crosses)
         order = np.argsort(-self._upper_bounds(elite, candidates))
-        count = min(2 + run.evaluations // 100, 16)
-        return (yield from self.incumbent.attempt(candidates[order[:count]]))
+        chosen = candidates[order[: min(2 + run.evaluations // 100, 16)]].astype(GENE)
+        self.hope /= 2 if all(map(run.seen, chosen)) else 1
+        return (yield from self.incumbent.attempt(chosen))
 
     def _upper_bounds(self, ranked: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         """Only ranks are fitted, and similarity falls with the number of differing variables."""

@@ -61,7 +61,7 @@ def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
             for other in accounts:
                 other.credit *= fading
             account.settle(advance, cost, gained)
-            if run.starts and not run.noisy:
+            if not run.noisy:  # a solution may have been told from outside
                 incumbent.consider(*run.best)
             idle = idle + 1 if run.evaluations == before else 0
             if idle >= _PATIENCE:

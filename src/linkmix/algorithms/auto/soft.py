@@ -20,7 +20,8 @@ class Soft:
         changes = incumbent.changes(incumbent.x)
         loss = incumbent.loss[changes]
         order = np.lexsort(loss.T[::-1])
-        steps = ~np.isclose(loss[order[1:]], loss[order[:-1]], rtol=1e-9, atol=0).all(axis=1)
+        with np.errstate(over="ignore"):
+            steps = ~np.isclose(loss[order[1:]], loss[order[:-1]], rtol=1e-9, atol=0).all(axis=1)
         return changes[order], np.append(np.flatnonzero(steps) + 1, len(changes))
 
     def step(self) -> Search[bool]:

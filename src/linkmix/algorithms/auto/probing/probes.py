@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkmix.algorithms.auto.origin import Origin
+from linkmix.algorithms.auto.diagnosis.origin import Origin
 
 
 class Probes:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.algorithms.auto.link import ORDER, Link, faces, find_link
-from linkmix.algorithms.auto.origin import Origin
+from linkmix.algorithms.auto.diagnosis.link import ORDER, Link, faces, find_link
+from linkmix.algorithms.auto.diagnosis.origin import Origin
 from linkmix.engine import Search, together
 
 HIGH = 7  # the greatest order that is looked for
@@ -30,6 +30,7 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
         return np.array((yield from together(map(origin.cube, groups))))
 
     length = len(incumbent.movable)
+    # Groups of changes reach further than single ones, and still seldom share one term.
     size = ORDER * min(max(length // 24, 1), 3)
     small = yield from cubes(size, 2)
     if not any(find_link(cube[None]) for cube in small):
@@ -51,9 +52,7 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
 def _density(origin: Origin, link: Link, changes: np.ndarray) -> Search[float]:
     """The share of the pairs of these changes that interact."""
     pairs = np.array(list(combinations(range(len(changes)), 2)))
-    values = np.array(
-        (yield from together(map(origin.measure, [*changes[:, None], *changes[pairs]])))
-    )
-    singles, both = np.split(values, [len(changes)])
+    values = yield from together(map(origin.measure, [*changes[:, None], *changes[pairs]]))
+    singles, both = np.split(np.array(values), [len(changes)])
     squares = np.column_stack([np.full(len(pairs), origin.value), singles[pairs], both])
     return 1 - link.flat(squares).mean()

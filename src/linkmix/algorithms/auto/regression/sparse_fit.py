@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linkmix.algorithms.auto.candidates import CLIQUES, KINDS, PRIOR, Graph
-from linkmix.algorithms.auto.features import Features
+from linkmix.algorithms.auto.regression.candidates import CLIQUES, KINDS, PRIOR, Graph
+from linkmix.algorithms.auto.regression.features import Features
 
 _FOUND = 0.4  # probability of a weight
 
@@ -39,9 +39,8 @@ class Layer:
             (gain * size) ** 2 + pull**2 + 2 * gain * size * pull * agreement + gain * noise
         )
         self.weights += damping * (np.copysign(mean, seen) - self.weights)
-        self.rates = (np.bincount(self.kinds, presence, KINDS) + 0.5) / (
-            self.counts + 0.5 / self.prior
-        )
+        hits = np.bincount(self.kinds, presence, KINDS)
+        self.rates = (hits + 0.5) / (self.counts + 0.5 / self.prior)
         if (found := presence.sum()) > 3:
             self.centre = presence @ (gain * size * agreement + pull) / found
             self.spread = max(square.sum() / found - self.centre**2, 0.02 * self.centre**2, 1e-12)
@@ -76,9 +75,8 @@ class SparseFit:
             Layer(singles, spread, np.full(KINDS, 0.3)),
             Layer(np.ascontiguousarray(pairs), spread, np.repeat([rare, 0.1], [1, KINDS - 1])),
         ]
-        self.memory = self.residuals = np.zeros(
-            0
-        )  # the Onsager term: what the weights owe to each sample itself
+        self.residuals = np.zeros(0)
+        self.memory = np.zeros(0)  # the Onsager term: what the weights owe to each sample itself
         self.error = 1.0  # estimates the mean squared error on new samples
 
     @property

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
-from linkmix.algorithms.auto.polynomial import Term
+from linkmix.algorithms.auto.probing.polynomial import Term
 from linkmix.engine import Search, together
 
 _MAX_REMEMBERED = 2**18

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from linkmix.algorithms.auto.bisection import LARGEST
-from linkmix.algorithms.auto.origin import Origin
-from linkmix.algorithms.auto.polynomial import Polynomial, Term
+from linkmix.algorithms.auto.diagnosis.origin import Origin
+from linkmix.algorithms.auto.probing.polynomial import Polynomial, Term
 
 Kind = tuple[int, str]  # the order of the guessed term, and the rule that suggests it
 _LEAST_RATE = 0.12  # below this, bisection is cheaper

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from linkmix.algorithms.auto.features import Features
+from linkmix.algorithms.auto.regression.features import Features
 
 KINDS = 15
 CLIQUES = 5  # the first kinds beyond pairs: all their pairs are known

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from linkmix.algorithms.auto.bisection import Bisection
-from linkmix.algorithms.auto.diagnosis import Diagnosis
-from linkmix.algorithms.auto.guesses import Guesses
+from linkmix.algorithms.auto.diagnosis.cubes import Diagnosis
+from linkmix.algorithms.auto.diagnosis.origin import Origin
 from linkmix.algorithms.auto.interactions import Fit
-from linkmix.algorithms.auto.origin import Origin
-from linkmix.algorithms.auto.polynomial import Polynomial, Term
-from linkmix.algorithms.auto.probes import Probes
+from linkmix.algorithms.auto.probing.guesses import Guesses
+from linkmix.algorithms.auto.probing.polynomial import Polynomial, Term
+from linkmix.algorithms.auto.probing.probes import Probes
 from linkmix.engine import Search, together
 
 _MAX_TERMS = 2**18

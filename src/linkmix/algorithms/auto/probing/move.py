@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from linkmix.algorithms.auto.diagnosis import Diagnosis
-from linkmix.algorithms.auto.learner import Learner
-from linkmix.algorithms.auto.origin import Origin
-from linkmix.algorithms.auto.regression import Regression
+from linkmix.algorithms.auto.diagnosis.cubes import Diagnosis
+from linkmix.algorithms.auto.diagnosis.origin import Origin
+from linkmix.algorithms.auto.probing.learner import Learner
+from linkmix.algorithms.auto.regression.move import Regression
 from linkmix.algorithms.auto.surrogate import Surrogate
 from linkmix.engine import Search
 from linkmix.problems.sums import Conjunctions, flatten

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkmix.algorithms.auto.link import Link
+from linkmix.algorithms.auto.diagnosis.link import Link
 
 _CLOSE = 0.15  # a fit with less error than this can tell the shape of the link
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from linkmix.algorithms.auto.diagnosis import HIGH, Diagnosis
-from linkmix.algorithms.auto.features import Features
+from linkmix.algorithms.auto.diagnosis.cubes import HIGH, Diagnosis
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Fit
-from linkmix.algorithms.auto.prospects import Prospects, Record
-from linkmix.algorithms.auto.sparse_fit import SparseFit
+from linkmix.algorithms.auto.regression.features import Features
+from linkmix.algorithms.auto.regression.prospects import Prospects, Record
+from linkmix.algorithms.auto.regression.sparse_fit import SparseFit
+from linkmix.algorithms.auto.regression.targets import Targets
 from linkmix.algorithms.auto.surrogate import Surrogate
-from linkmix.algorithms.auto.targets import Targets
 from linkmix.engine import Population, Search, evaluate
 
 MAX_COLUMNS = 1024
@@ -59,11 +59,10 @@ class Regression:
             return 40.0
         if self.run.noisy:
             return 8.0
+        promise = self.prospects.promise
         if self.diagnosis:  # probing does better, unless it has given up
-            return (
-                0.05 if self.incumbent.findings.source == "probing" else 0.3
-            ) * self.prospects.promise
-        return self.prospects.promise if self.run.evaluations > 6 * self.columns else 0.2
+            return promise * (0.05 if self.incumbent.findings.source == "probing" else 0.3)
+        return promise if self.run.evaluations > 6 * self.columns else 0.2
 
     def step(self) -> Search[bool]:
         before, prospects = self.incumbent.score, self.prospects
@@ -96,9 +95,8 @@ class Regression:
         self.features.extend(np.vstack([batch.solutions for batch in self.pending]))
         self.scores = np.vstack([self.scores, *(batch.scores for batch in self.pending)])
         self.pending, self.fitted = [], self.drawn
-        targets = Targets(
-            self.scores, self.diagnosis.link if self.diagnosis and self.favoured else None
-        )
+        link = self.diagnosis.link if self.diagnosis and self.favoured else None
+        targets = Targets(self.scores, link)
         fit = self.fit = self.fit or SparseFit(self.features, self.degree)
         for _ in range(20):
             before = fit.error
@@ -122,12 +120,9 @@ class Regression:
             return
         findings.fit = None
         if fit.error < 0.3 or (self.run.noisy and fit.error < 0.9):
-            terms = {
-                tuple(product): weight
-                for products, weights in fit.terms(least=0.9)
-                for product, weight in zip(
-                    products.tolist(), (weights * targets.scale).tolist(), strict=True
-                )
-            }
+            terms: dict[tuple[int, ...], float] = {}
+            for products, weights in fit.terms(least=0.9):
+                scaled = (weights * targets.scale).tolist()
+                terms.update(zip(map(tuple, products.tolist()), scaled, strict=True))
             variable = self.features.variable
             findings.fit = Fit("regression", targets.link, variable, terms, 1 - fit.error)

@@ -1,0 +1,1 @@
+"""Telling whether the objective is a sum of small terms."""

@@ -1,0 +1,1 @@
+"""Learning a sum of small terms exactly, from chosen solutions."""

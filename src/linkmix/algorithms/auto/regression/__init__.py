@@ -1,0 +1,1 @@
+"""Learning a sparse sum approximately, from random solutions."""
