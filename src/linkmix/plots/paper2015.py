@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from linkmix.plots.style import line_styles, new_figure, save
+from linkmix.studies.offline.measuring import ratio
 from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, Outcome
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def draw_figures(outcomes: Sequence[Outcome], folder: Path) -> None:
     figure, grid = new_figure(1, len(RANDOM), (4.4, 3.6))
     for axes, kind in zip(grid.flat, RANDOM, strict=True):
         _evaluations(axes, series[kind])
-    grid[0, 0].legend(frameon=False, fontsize=9)
+    grid[0, 1].legend(frameon=False, fontsize=9, loc="lower right")
     save(figure, folder / "figure1.png")
 
     figure, grid = new_figure(1, 3, (3.7, 3.2))
@@ -34,6 +35,8 @@ def draw_figures(outcomes: Sequence[Outcome], folder: Path) -> None:
 
 
 def _evaluations(axes: "Axes", sizes: list[Outcome]) -> None:
+    from matplotlib.ticker import LogLocator
+
     lengths = [each.length for each in sizes]
     for (model, label), style in zip(_MODELS.items(), line_styles(len(_MODELS)), strict=True):
         costs = [each.costs[model] for each in sizes]
@@ -42,6 +45,9 @@ def _evaluations(axes: "Axes", sizes: list[Outcome]) -> None:
     title = f"{NAMES[sizes[0].kind]}, hardest instances"
     axes.set(title=title, xlabel="variables", ylabel="mean evaluations to the optimum")
     axes.set(yscale="log", xticks=lengths)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.tick_params(which="minor", labelleft=False)
 
 
 def _overlap(axes: "Axes", outcomes: list[Outcome]) -> None:
@@ -53,7 +59,7 @@ def _overlap(axes: "Axes", outcomes: list[Outcome]) -> None:
     axes.plot([], [], ":", color="0.3", label=f"with n = {LARGE}")
     axes.set(xlabel="generation", ylabel="offline sets in the online tree (%)", ylim=(0, 103))
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    axes.legend(frameon=False, fontsize=8, loc="center right", bbox_to_anchor=(1, 0.7))
+    axes.legend(frameon=False, fontsize=8, loc="center right", bbox_to_anchor=(1, 0.55))
 
 
 def _by_length(kept: "Axes", half: "Axes", series: dict[str, list[Outcome]]) -> None:
@@ -61,8 +67,9 @@ def _by_length(kept: "Axes", half: "Axes", series: dict[str, list[Outcome]]) -> 
         lengths = [each.length for each in sizes]
         shares = [100 * len(each.staged.sets) / len(each.staged.tree) for each in sizes]
         kept.plot(lengths, shares, label=NAMES[kind], **style)
-        half.plot(lengths, [each.online.mean / each.half.mean for each in sizes], **style)
+        gains, errors = zip(*(ratio(each.online, each.half) for each in sizes), strict=True)
+        half.errorbar(lengths, gains, [2 * error for error in errors], elinewidth=0.7, **style)
     kept.set(xlabel="variables", ylabel="sets that pruning keeps (%)", ylim=(0, 103))
-    kept.legend(frameon=False, fontsize=8, ncols=2)
+    kept.legend(frameon=False, fontsize=8, loc="upper left")
     half.axhline(1, color="0.3", linewidth=0.8)
-    half.set(xlabel="variables", ylabel="gain from a random half of the tree")
+    half.set(xlabel="variables", ylabel="gain from a random half")

@@ -31,7 +31,7 @@ class StageProgress:
             self._bar.start()
             self._bar.update(self._task, description=text, completed=used, refresh=True)
         elif text != self._shown:
-            self._console.out(f"{used:4.0%} {text}", highlight=False)
+            self._console.out(f"{text} ({used:.0%} spent)" if used else text, highlight=False)
         self._shown = text
 
     def close(self) -> None:

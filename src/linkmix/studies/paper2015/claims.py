@@ -147,20 +147,24 @@ def _pruning(largest: list[Outcome], outcomes: Sequence[Outcome]) -> Iterator[Cl
             "; ".join(f"{name}: {kept} of {count}" for name, (kept, count) in counts.items()),
         )
 
-    shares = [_kept(each.staged) for each in outcomes if each.kind in RANDOM]
-    yield Claim(
-        "Pruning keeps about half of the sets",
-        0.4 <= float(np.mean(shares)) <= 0.6,
-        f"{np.mean(shares):.0%} on NK-S1 and MAXCUT, from {min(shares):.0%} to {max(shares):.0%}",
-    )
+    for kind in RANDOM:
+        shares = [_kept(each.staged) for each in outcomes if each.kind == kind]
+        yield Claim(
+            f"Pruning keeps about half of the sets (40% to 60%) on {NAMES[kind]}",
+            0.4 <= float(np.mean(shares)) <= 0.6,
+            f"{np.mean(shares):.0%} over the sizes, from {min(shares):.0%} to {max(shares):.0%}",
+        )
 
     classes = (1, 1), (2, 5), (6, np.inf)
-    by_size = {_name(each): [_kept(each.staged, *sizes) for sizes in classes] for each in largest}
-    falling = {tuple(np.argsort(kept)) for kept in by_size.values()}
+    by_size = {
+        _name(each): [_kept(each.joint or each.staged, *sizes) for sizes in classes]
+        for each in largest
+    }
+    orders = {tuple(np.argsort(kept)) for kept in by_size.values()}
     yield Claim(
         "The kept sets follow no clear pattern (tested: their size)",
-        len(falling) > 1 or any(np.ptp(kept) < 0.25 for kept in by_size.values()),
-        "kept of sizes 1, 2 to 5, and above: "
+        len(orders) > 1 or any(np.ptp(kept) < 0.25 for kept in by_size.values()),
+        "kept jointly, of sizes 1, 2 to 5, and above: "
         + "; ".join(f"{k}: {', '.join(f'{s:.0%}' for s in kept)}" for k, kept in by_size.items()),
     )
 

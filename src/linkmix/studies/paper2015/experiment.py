@@ -22,18 +22,18 @@ class Plan(NamedTuple):
 
 
 _FULL = (
-    Case("maxcut", 25, 1.5e9, 5e9),
-    Case("nk", 25, 1.5e9, 5e9),
-    Case("trap", 25, 3e8),
-    Case("trap", 15, 1e8),
-    Case("onemax", 25, 1e8),
-    Case("onemax", 10, 2e7),
+    Case("onemax", 10, 1e7),
+    Case("onemax", 25, 5e7),
+    Case("trap", 15, 5e7),
+    Case("trap", 25, 1.5e8),
     Case("maxcut", 6, 4e6, 4e6),
-    Case("maxcut", 12, 5e7, 5e7),
-    Case("nk", 10, 5e7, 5e7),
-    Case("nk", 15, 2e8, 2e8),
-    Case("maxcut", 18, 2e8, 4e8),
-    Case("nk", 20, 5e8, 1e9),
+    Case("maxcut", 12, 3e7, 3e7),
+    Case("maxcut", 18, 1e8, 1.5e8),
+    Case("maxcut", 25, 5e8, 2.5e9),
+    Case("nk", 10, 3e7, 3e7),
+    Case("nk", 15, 1e8, 1e8),
+    Case("nk", 20, 2.5e8, 4e8),
+    Case("nk", 25, 8e8, 2.5e9),
 )
 _QUICK = (
     Case("maxcut", 6, 1e6, 1e6),
