@@ -1,6 +1,7 @@
 """Objectives and helpers for tests. Worker processes import this, so it stays light."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -77,3 +78,16 @@ def alive(pid):
         return not Path("/proc").exists() or stat.read_text().rpartition(")")[2].split()[0] != "Z"
     except (ProcessLookupError, FileNotFoundError):
         return False
+
+
+def mortal(folder):
+    """`rugged`, but a process dies in it once. `folder` gets the files `calls` and `died`."""
+
+    def objective(x):
+        log(folder / "calls", x)
+        if len(lines(folder / "calls")) > 10 and not lines(folder / "died"):
+            log(folder / "died", x)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rugged(x)
+
+    return objective

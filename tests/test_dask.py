@@ -8,7 +8,7 @@ import sys
 import threading
 
 import pytest
-from objectives import CodedError, alive, course, lines, log, rugged, trap, wait_until
+from objectives import CodedError, alive, course, lines, mortal, rugged, trap, wait_until
 
 import linkmix
 from linkmix import workers
@@ -63,14 +63,7 @@ def test_the_cluster_gives_the_same_run(cluster, preset):
 
 
 def test_the_trial_of_a_dead_worker_is_tried_again(cluster, tmp_path):
-    def mortal(x):
-        log(tmp_path / "calls", x)
-        if len(lines(tmp_path / "calls")) > 10 and not lines(tmp_path / "died"):
-            log(tmp_path / "died", x)
-            os.kill(os.getpid(), signal.SIGKILL)
-        return rugged(x)
-
-    result = linkmix.maximize(mortal, 16, workers=cluster.client, **RUN)
+    result = linkmix.maximize(mortal(tmp_path), 16, workers=cluster.client, **RUN)
     assert lines(tmp_path / "died")
     assert course(result) == course(linkmix.maximize(rugged, 16, **RUN))
 

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -11,7 +10,18 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 
 import numpy as np
 import pytest
-from objectives import CodedError, Recorded, alive, course, lines, log, rugged, trap, wait_until
+from objectives import (
+    CodedError,
+    Recorded,
+    alive,
+    course,
+    lines,
+    log,
+    mortal,
+    rugged,
+    trap,
+    wait_until,
+)
 
 import linkmix
 from linkmix.workers import ATTEMPTS, WorkerLostError
@@ -31,7 +41,7 @@ class Backwards(Executor):
     """Ends its tasks newest first."""
 
     def __init__(self):
-        self.tasks, self.timer = [], None
+        self.tasks = []
 
     def submit(self, function, *args):
         self.tasks.append((future := Future(), function(*args)))
@@ -104,16 +114,9 @@ def test_each_worker_gets_a_large_share_of_a_vectorized_batch(preset, pools):
 
 
 def test_the_trial_of_a_dead_worker_is_tried_again_and_counts_once(tmp_path):
-    def mortal(x):
-        log(tmp_path / "calls", x)
-        if len(lines(tmp_path / "calls")) > 20 and not lines(tmp_path / "died"):
-            log(tmp_path / "died", x)
-            os.kill(os.getpid(), signal.SIGKILL)
-        return rugged(x)
-
-    result = linkmix.maximize(mortal, 16, workers=2, **RUN)
+    result = linkmix.maximize(mortal(tmp_path), 16, workers=2, **RUN)
     assert course(result) == course(linkmix.maximize(rugged, 16, **RUN))
-    assert len(lines(tmp_path / "calls")) == result.nfev + len(lines(tmp_path / "died"))
+    assert len(lines(tmp_path / "calls")) == result.nfev + len(lines(tmp_path / "died")) > 150
 
 
 def test_a_trial_that_kills_every_worker(tmp_path):
