@@ -104,14 +104,22 @@ def _announce(when: str) -> None:
     print(f"linkmix: compiling kernels ({when})", file=sys.stderr)
 
 
-@cache
 def _stamp(path: Path) -> str:
     """A digest of a source file and of all that it imports from this package."""
-    source = path.read_bytes()
-    digest = hashlib.sha256(source)
-    for module in re.findall(rb"^from (linkmix[\w.]*) import", source, re.MULTILINE):
-        base = _SOURCES.joinpath(*module.decode().split("."))
-        imported = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-        if imported != path:
-            digest.update(_stamp(imported).encode())
+    paths, digest = [path], hashlib.sha256()
+    for each in paths:
+        own, imported = _scan(each)
+        digest.update(own)
+        paths += [other for other in imported if other not in paths]
     return digest.hexdigest()
+
+
+@cache
+def _scan(path: Path) -> tuple[bytes, list[Path]]:
+    source = path.read_bytes()
+    modules = re.findall(rb"^from (linkmix[\w.]*) import", source, re.MULTILINE)
+    bases = [_SOURCES.joinpath(*module.decode().split(".")) for module in dict.fromkeys(modules)]
+    imported = [
+        base / "__init__.py" if base.is_dir() else base.with_suffix(".py") for base in bases
+    ]
+    return hashlib.sha256(source).digest(), imported
