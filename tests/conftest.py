@@ -1,17 +1,46 @@
-"""Fixtures: `preset` names each preset in turn, and `cluster` is a real Dask cluster."""
+"""Fixtures: each `preset`, the `command` line, a file to `read`, a real Dask `cluster`."""
 
 import os
 import signal
+import sys
 
 import pytest
 from objectives import wait_until
 
 from linkmix.api import PRESETS
+from linkmix.cli import main
+from linkmix.formats import read_problem
 
 
 @pytest.fixture(params=PRESETS)
 def preset(request):
     return request.param
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line in this process, and gives its status, output and error output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr("warnings.formatwarning", None)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["linkmix", *line.split()])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="instance", **keywords):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_problem(path, **keywords)
+
+    return read
 
 
 class Cluster:

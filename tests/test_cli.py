@@ -1,42 +1,24 @@
 """`linkmix solve` and `linkmix generate`, as a user types them."""
 
 import json
-import signal
-import sys
 
 import pytest
 
 import linkmix
-from linkmix.cli import main
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr("warnings.formatwarning", None)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["linkmix", *line.split()])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code or 0, *capsys.readouterr()
-
-    return run
-
-
-def test_the_summary_names_the_value_and_the_reason(run):
-    status, out, _ = run("solve trap:50 --seed 1")
+def test_the_summary_names_the_value_and_the_reason(command):
+    status, out, _ = command("solve trap:50 --seed 1")
     assert status == 0
     assert "best value   10\n" in out
     assert "reached the known optimum" in out
 
 
 @pytest.mark.parametrize("kind", ["nk 20", "maxcut 12", "ising 16", "trap 20 --shuffle"])
-def test_a_generated_file_is_solved_alike_with_and_without_its_structure(run, kind):
-    assert run(f"generate {kind} --seed 3 --out instance.txt")[0] == 0
-    exact = json.loads(run("solve instance.txt --json")[1])
-    blind = json.loads(run("solve instance.txt --json --black-box --seed 1")[1])
+def test_a_generated_file_is_solved_alike_with_and_without_its_structure(command, kind):
+    assert command(f"generate {kind} --seed 3 --out instance.txt")[0] == 0
+    exact = json.loads(command("solve instance.txt --json")[1])
+    blind = json.loads(command("solve instance.txt --json --black-box --seed 1")[1])
     assert {"x", "fun", "nfev", "message", "seed", "seconds", "format", "direction"} <= set(exact)
     assert exact["fun"] == blind["fun"] == linkmix.read_problem("instance.txt")(blind["x"])
 
@@ -54,8 +36,8 @@ def test_a_generated_file_is_solved_alike_with_and_without_its_structure(run, ki
         "onemax:5 --max-evaluations 1 --black-box",
     ],
 )
-def test_plots_are_drawn(run, line, tmp_path):
-    assert run(f"solve {line} --seed 1 --plot run.svg")[0] == 0
+def test_plots_are_drawn(command, line, tmp_path):
+    assert command(f"solve {line} --seed 1 --plot run.svg")[0] == 0
     assert "evaluations" in (tmp_path / "run.svg").read_text()
 
 
@@ -79,7 +61,7 @@ def test_plots_are_drawn(run, line, tmp_path):
         ("generate hiff 8", "hiff"),
     ],
 )
-def test_a_mistake_is_one_line_and_status_two(run, line, cause):
-    status, out, error = run(line)
+def test_a_mistake_is_one_line_and_status_two(command, line, cause):
+    status, out, error = command(line)
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert cause in error.lower()

@@ -1,27 +1,9 @@
 import json
-import signal
-import sys
 
 import pytest
 
-from linkmix.cli import main
 from linkmix.formats import read_linkage
 from linkmix.problems import NK
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr("warnings.formatwarning", None)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["linkmix", *line.split()])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code or 0, *capsys.readouterr()
-
-    return run
 
 
 def test_the_command_writes_a_file_that_solve_reads(command, tmp_path):
