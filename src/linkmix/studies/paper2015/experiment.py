@@ -29,7 +29,7 @@ _FULL = (
     Case("maxcut", 6, 4e6, 4e6),
     Case("maxcut", 12, 3e7, 3e7),
     Case("maxcut", 18, 1e8, 1.5e8),
-    Case("maxcut", 25, 5e8, 2.5e9),
+    Case("maxcut", 25, 5e8, 5e9),
     Case("nk", 10, 3e7, 3e7),
     Case("nk", 15, 1e8, 1e8),
     Case("nk", 20, 2.5e8, 4e8),
