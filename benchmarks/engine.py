@@ -40,7 +40,7 @@ def optimum(seeds):
     header("Problem", "Evaluations", "gomea's", "Seconds", "gomea's", "Times faster")
     for name, case in (cases | {"MAXCUT, l = 100": maxcut_case}).items():
         runs = []
-        for seed in range(1, 1 + (seeds // 3 if "1000" in name else seeds)):
+        for seed in range(1, 1 + (seeds if name.endswith(("5, l = 100", "200")) else seeds // 3)):
             problem, theirs = case(seed)
             result, seconds = blind(problem, seed=seed)
             assert result.fun >= problem.optimum

@@ -26,6 +26,7 @@ class Ordering(Struct):
     largest: int
     work: int
 
+    first_limit: int
     limit: int
     remaining: Indices
     heads: Ints  # a linked list of entries for each variable
@@ -38,8 +39,10 @@ class Ordering(Struct):
 
 def plan(factors: Factors, limit: int = MAX_TABLE) -> Ordering | None:
     """None if the interaction graph is too tangled for tables of `limit` cells, a power of two."""
-    sizes, first = factors.terms.sizes, len(factors.weights)
-    variables = np.flatnonzero(sizes > 1).astype(np.uint32)
+    terms, sizes, first = factors.terms, factors.terms.sizes, len(factors.weights)
+    open_uses = terms.use_starts[:-1][(sizes > 1) & (np.diff(terms.use_starts) > 0)]
+    # In the order of the terms, so that memory is read in sequence however they are numbered.
+    variables = terms.variables[np.sort(terms.use_entries[open_uses])]
     count = len(variables)
     room = len(factors.variables) + (count + 1) * limit.bit_length()
     extended = Factors(
@@ -54,6 +57,8 @@ def plan(factors: Factors, limit: int = MAX_TABLE) -> Ordering | None:
         status=np.full(len(sizes), _FREE),
         buckets=np.full(count, -1),
         next_in_bucket=np.full(first + count, -2),
+        # No variable can go with a table smaller than those of its terms.
+        first_limit=min(2 ** int(np.diff(factors.starts).min(initial=20).clip(1)), limit),
         limit=limit,
         remaining=variables,
         heads=np.full(len(sizes), -1),
@@ -116,7 +121,7 @@ def _eliminate(ordering: Ordering, v: int, limit: int) -> bool:
 @kernel
 def _order(ordering: Ordering) -> int:
     factors, status, remaining = ordering.factors, ordering.status, ordering.remaining
-    stack, left, limit, linked = ordering.stack, len(remaining), 2, 0
+    stack, left, limit, linked = ordering.stack, len(remaining), ordering.first_limit, 0
     while left:
         for top in range(left):
             stack[top], status[remaining[top]] = remaining[top], _QUEUED
