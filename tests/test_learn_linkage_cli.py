@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -40,3 +42,17 @@ def test_the_command_refuses_mistakes(command, line, message):
     status, _, error = command(f"learn-linkage {line}")
     assert status == 2
     assert message in error
+
+
+def test_what_workers_print_stays_out_of_the_json(tmp_path):
+    (tmp_path / "chatty.py").write_text("def f(x):\n    print('chatter')\n    return x.sum()\n")
+    line = "--objective chatty:f --variables 3 --target 3 --max-evaluations 200 --workers 2"
+    done = subprocess.run(
+        [sys.executable, "-m", "linkmix", "learn-linkage", *line.split(), "--out", "s", "--json"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert json.loads(done.stdout)["length"] == 3
+    assert "chatter" in done.stderr

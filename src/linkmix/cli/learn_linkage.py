@@ -1,7 +1,5 @@
 """`linkmix learn-linkage`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from json import dumps
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from linkmix.cli import arguments as shared
+from linkmix.cli.report import prints_to_stderr
 from linkmix.errors import InputError
 
 
@@ -66,7 +65,7 @@ def learn_linkage(
     from linkmix.studies.offline import learning
 
     partial = checkpoint or out.with_name(f"{out.name}.partial")
-    with redirect_stdout(sys.stderr):  # what an objective prints is no result
+    with prints_to_stderr():
         problems, others = (
             [shared.load_problem(source, format, index, maximize) for source in given or ()]
             for given in (sources, held_out)

@@ -2,7 +2,11 @@
 
 import json
 import math
+import os
+import sys
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +14,19 @@ if TYPE_CHECKING:
     from linkmix.problems import Problem
 
 _SHOWN = 2000  # variables; --json has them all
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """What an objective prints is no result, whether from Python, C or a worker process."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def describe(problem: "Problem") -> str:

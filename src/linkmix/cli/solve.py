@@ -1,10 +1,7 @@
 """`linkmix solve`."""
 
-import os
-import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -79,7 +76,7 @@ def solve(
     sized = {} if population_size is None else {"population_size": population_size}
     chosen = api.preset(algorithm, **sized)
     with ExitStack() as stack:
-        stack.enter_context(_prints_to_stderr())
+        stack.enter_context(report.prints_to_stderr())
         pool: Any = stack.enter_context(dask_client(scheduler)) if scheduler else workers
         if command and (count := count_or_pool(workers)) > 1:
             pool = stack.enter_context(ThreadPoolExecutor(count))
@@ -118,19 +115,6 @@ def solve(
             plot_result(result, plot, problem)
     if failure:
         raise failure
-
-
-@contextmanager
-def _prints_to_stderr() -> Iterator[None]:
-    """What an objective prints is no result, whether from Python, C or a worker process."""
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
 
 
 def _check_combination(
