@@ -18,7 +18,7 @@ class Session:
         self.problem, self.options = problem, options
         self.seed = secrets.randbelow(2**32) if options.seed is None else options.seed
         self.algorithm = options.build_algorithm(problem.space)
-        self.sign = 1.0 if problem.direction == "max" else -1.0
+        self.sign = problem.sign
         self.gate = new_gate(problem.length, self.sign, self._goal())
         limits = Limits(
             min(options.max_evaluations or NO_LIMIT, NO_LIMIT),

@@ -82,7 +82,7 @@ def learn_linkage(
             method=method,
             cover=cover,
             seed=seed,
-            workers=1 if workers is None else workers,
+            workers=workers,
             scheduler=scheduler,
             checkpoint=partial,
             progress=True,

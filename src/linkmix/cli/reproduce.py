@@ -53,6 +53,6 @@ def _reproduce_2015(out: Path, quick: bool, workers: int | None, scheduler: str 
     from linkmix.plots.paper2015 import draw_figures
     from linkmix.studies import paper2015
 
-    draw_figures(paper2015.reproduce(out, quick, 1 if workers is None else workers, scheduler), out)
+    draw_figures(paper2015.reproduce(out, quick, workers, scheduler), out)
     print((out / "claims.md").read_text(encoding="utf-8"))
     print(f"wrote the tables and figures to {out}", file=sys.stderr)

@@ -28,6 +28,11 @@ class Problem:
     def length(self) -> int:
         return len(self.space)
 
+    @property
+    def sign(self) -> float:
+        """The factor that turns a value into one to maximize."""
+        return 1.0 if self.direction == "max" else -1.0
+
     def __call__(self, x: Any) -> float:
         raise NotImplementedError
 

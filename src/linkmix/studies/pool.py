@@ -33,8 +33,8 @@ class Pool:
     The task of a worker that dies runs again elsewhere. An exception in a task reaches the caller.
     """
 
-    def __init__(self, workers: int = 1, scheduler: Any = None) -> None:
-        if scheduler is not None and workers != 1:
+    def __init__(self, workers: int | None = None, scheduler: Any = None) -> None:
+        if scheduler is not None and workers not in (None, 1):
             raise InputError("give either workers or a scheduler, not both")
         self._workers = worker_count(workers)
         self._inline: deque[tuple[Any, Callable[..., Any], tuple]] = deque()

@@ -54,7 +54,7 @@ def run_cells(
     if not isinstance(seconds, int | float) or not seconds >= 0:
         raise InputError(f"time_limit must be a number of seconds, not {time_limit!r:.80}")
     with ExitStack() as stack:
-        pool = stack.enter_context(Pool(1 if workers is None else workers, scheduler))
+        pool = stack.enter_context(Pool(workers, scheduler))
         try:
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -66,7 +66,7 @@ class Setup:
         start = time.thread_time()
         result = solve(problem, algorithm=algorithm, seed=seed, progress=False, **options)
         cpu_seconds = time.thread_time() - start
-        reached = goal is not None and result.success and _sign(problem) * result.fun >= goal
+        reached = goal is not None and result.success and problem.sign * result.fun >= goal
         return Record(
             instance,
             seed,
@@ -82,18 +82,18 @@ class Setup:
         )
 
 
-def _sign(problem: Problem) -> int:
-    return 1 if problem.direction == "max" else -1
+def least_score(problem: Problem, value: float) -> float:
+    """What counts as reaching a value, whose terms another solution may add in another order."""
+    return problem.sign * value - (1e-12 * abs(value) if value % 1 > 0 else 0.0)
 
 
 def goal_of(problem: Problem, target: float | None) -> float | None:
     """The least score that counts as solved."""
     if target is not None:
-        return _sign(problem) * target
+        return problem.sign * target
     if problem.optimum is None or problem.optimum_is_bound:
         return None
-    rounding = 1e-12 * abs(problem.optimum) if problem.optimum % 1 else 0
-    return _sign(problem) * problem.optimum - rounding
+    return least_score(problem, problem.optimum)
 
 
 @dataclass

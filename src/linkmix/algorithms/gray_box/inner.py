@@ -16,7 +16,7 @@ from linkmix.problems.terms import evaluate_change, evaluate_sum
 def search_model(model: Sum, start: np.ndarray, sweeps: int, seed: int) -> tuple[np.ndarray, bool]:
     """The best solution of a model after so many sweeps from `start`, and whether it is proved."""
     terms = model.terms()
-    gate = new_gate(model.length, 1.0 if model.direction == "max" else -1.0, math.nan)
+    gate = new_gate(model.length, model.sign, math.nan)
     gate.evaluate, gate.data = evaluate_sum.address, terms
     gate.evaluate_change, gate.terms = evaluate_change.address, terms
     run = Run(model.space, gate, seed)

@@ -37,7 +37,7 @@ class Ordering(Struct):
     stack: Indices
 
 
-def plan(factors: Factors, limit: int = MAX_TABLE) -> Ordering | None:
+def plan(factors: Factors, limit: int) -> Ordering | None:
     """None if the interaction graph is too tangled for tables of `limit` cells, a power of two."""
     terms, sizes, first = factors.terms, factors.terms.sizes, len(factors.weights)
     open_uses = terms.use_starts[:-1][(sizes > 1) & (np.diff(terms.use_starts) > 0)]

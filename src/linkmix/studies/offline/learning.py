@@ -37,7 +37,7 @@ def learn_linkage(
     cover: bool = True,
     runs: int = 1000,
     seed: int | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     scheduler: Any = None,
     checkpoint: str | PathLike | None = None,
     progress: bool | None = None,

@@ -80,7 +80,7 @@ def _limits(workshop: Workshop, share: float, most: float = math.inf) -> dict[st
 def reachable_target(workshop: Workshop, problem: Problem, seed: int) -> float:
     """Where no optimum is known: the median best value of a few runs that the budget can afford."""
     workshop.activity = f"choosing a target for {problem.name}"
-    beyond = math.inf if problem.direction == "max" else -math.inf
+    beyond = problem.sign * math.inf
     instance = Instance.of(problem, beyond if problem.optimum is None else problem.optimum)
     limits = _limits(workshop, 1 / 2000, 100 * problem.length**2)
     arguments = None, seed_of(seed, _SCOUTING), _SCOUTS, limits

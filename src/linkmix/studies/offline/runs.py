@@ -18,12 +18,12 @@ from linkmix.problems.problem import CompiledProblem
 from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.stacked import StackedRuns
 from linkmix.studies.offline.tabulated import tabulated
+from linkmix.studies.setups import least_score
 
 Sets = tuple[tuple[int, ...], ...]
 SPENT, SOLVED, BEST = range(3)  # the rows of a table of runs; BEST is signed, so greater is better
 Measured = tuple[np.ndarray, int]  # what a task found, and the evaluations that it took
 
-_ROUNDING = 1e-12  # the same terms, added in another order
 _GENERATIONS = 6  # of which the mutual information is kept
 
 
@@ -41,13 +41,12 @@ class Instance:
 
     @property
     def sign(self) -> float:
-        return 1.0 if self.problem.direction == "max" else -1.0
+        return self.problem.sign
 
     @property
     def goal(self) -> float:
         """The signed value that counts as reaching the target."""
-        slack = _ROUNDING * abs(self.target) if self.target % 1 > 0 else 0.0
-        return self.sign * self.target - slack
+        return least_score(self.problem, self.target)
 
     @property
     def stackable(self) -> bool:

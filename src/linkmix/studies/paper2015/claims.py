@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkmix.studies.estimates import exponent
 from linkmix.studies.offline.measuring import Cost, ratio
 from linkmix.studies.offline.search import Learned
 from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, Outcome, important_sets
@@ -112,8 +113,8 @@ def _speed(largest: list[Outcome], series: list[list[Outcome]]) -> Iterator[Clai
 
 
 def _exponent(sizes: list[Outcome], model: str) -> float:
-    points = np.log([(each.length, each.costs[model].mean) for each in sizes])
-    return float(np.polyfit(points[:, 0], points[:, 1], 1)[0])
+    means = [each.costs[model].mean for each in sizes]
+    return exponent([each.length for each in sizes], means).value
 
 
 def _overlap(largest: list[Outcome], trap: Outcome) -> Iterator[Claim]:

@@ -48,7 +48,7 @@ FULL, QUICK = Plan(_FULL, 100, 2000), Plan(_QUICK, 20, 400)
 
 
 def reproduce(
-    out: str | PathLike, quick: bool = False, workers: int = 1, scheduler: Any = None
+    out: str | PathLike, quick: bool = False, workers: int | None = None, scheduler: Any = None
 ) -> list[Outcome]:
     """Write `claims.md` and `results.json` into the folder. The same call again resumes."""
     folder, outcomes = Path(out), []
