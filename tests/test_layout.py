@@ -12,13 +12,15 @@ import linkmix
 SOURCE = Path(linkmix.__file__).parent
 LAYERS = [
     "errors",
-    "importing space storage",
+    "fingerprint importing space storage",
     "objective compiled",
     "workers",
     "problems",
     "formats",
+    "history",
     "linkage",
     "engine",
+    "surrogates",
     "algorithms",
     "api",
     "studies",

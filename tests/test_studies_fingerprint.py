@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from linkmix.studies.fingerprint import fingerprint
+from linkmix.fingerprint import fingerprint
 
 SOURCE = """
 import dataclasses, enum, functools, threading
@@ -81,7 +81,7 @@ def test_comments_and_unused_code_do_not_matter():
 
 
 def test_every_process_agrees():
-    code = SOURCE + "from linkmix.studies.fingerprint import *; print(fingerprint(thing))"
+    code = SOURCE + "from linkmix.fingerprint import *; print(fingerprint(thing))"
     for seed in "12":
         environment = os.environ | {"PYTHONHASHSEED": seed}
         printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator, Sequence
 from os import PathLike
 
+from linkmix.fingerprint import release
 from linkmix.storage import Database, Kind
 from linkmix.studies.cells import Cell
-from linkmix.studies.fingerprint import release
 from linkmix.studies.setups import Record
 
 _STUDY = Kind(

@@ -12,10 +12,10 @@ from linkmix.api.options import Options
 from linkmix.api.session import Session
 from linkmix.engine.ledger import NO_LIMIT
 from linkmix.errors import InputError, one_of, whole_number
+from linkmix.fingerprint import fingerprint, release
 from linkmix.problems import GENERATORS, Problem, generate
 from linkmix.problems.foreign import as_problem
 from linkmix.studies.cells import MAX_RUNS, Bisection, Cell
-from linkmix.studies.fingerprint import fingerprint, release
 from linkmix.studies.setups import Setup, goal_of
 
 PAPER_LIMIT = 10**8

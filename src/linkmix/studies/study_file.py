@@ -13,10 +13,10 @@ import cloudpickle
 
 from linkmix.api import preset
 from linkmix.errors import InputError, one_of
+from linkmix.fingerprint import installed
 from linkmix.formats import read_problem, read_space, read_toml
 from linkmix.importing import load_object
 from linkmix.problems import GENERATORS, BlackBox, Problem
-from linkmix.studies.fingerprint import installed
 from linkmix.studies.study import Generated, Study, within
 
 _PROBLEM_KEYS = {

@@ -11,11 +11,11 @@ from linkmix.algorithms import LTGA
 from linkmix.api import Result, solve
 from linkmix.engine import Run, Search
 from linkmix.engine.ledger import NO_LIMIT
+from linkmix.fingerprint import fingerprint
 from linkmix.linkage import Family, Fixed
 from linkmix.linkage.information import pair_information
 from linkmix.problems import Problem
 from linkmix.problems.problem import CompiledProblem
-from linkmix.studies.fingerprint import fingerprint
 from linkmix.studies.offline.stacked import StackedRuns
 from linkmix.studies.offline.tabulated import tabulated
 from linkmix.studies.setups import least_score

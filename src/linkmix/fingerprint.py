@@ -18,7 +18,7 @@ _INSTALLED = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    str(Path(__file__).parents[1]),
+    str(Path(__file__).parent),
 )
 _BOOKKEEPING = re.compile(r"_abc_impl|__\w+__")
 
