@@ -11,7 +11,7 @@ import linkmix
 
 SOURCE = Path(linkmix.__file__).parent
 LAYERS = [
-    "errors",
+    "errors tolerance",
     "fingerprint importing space storage",
     "objective compiled",
     "workers",

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from linkmix.api import solve
 from linkmix.engine import Run, Search
 from linkmix.problems import Problem
+from linkmix.tolerance import least_reaching
 
 AS_GIVEN = 0  # in place of a population size
 # An instance and a run that drew from one seed would share their random numbers.
@@ -82,18 +83,13 @@ class Setup:
         )
 
 
-def least_score(problem: Problem, value: float) -> float:
-    """What counts as reaching a value, whose terms another solution may add in another order."""
-    return problem.sign * value - (1e-12 * abs(value) if value % 1 > 0 else 0.0)
-
-
 def goal_of(problem: Problem, target: float | None) -> float | None:
     """The least score that counts as solved."""
     if target is not None:
         return problem.sign * target
     if problem.optimum is None or problem.optimum_is_bound:
         return None
-    return least_score(problem, problem.optimum)
+    return least_reaching(problem.sign * problem.optimum)
 
 
 @dataclass

@@ -18,7 +18,7 @@ from linkmix.problems import Problem
 from linkmix.problems.problem import CompiledProblem
 from linkmix.studies.offline.stacked import StackedRuns
 from linkmix.studies.offline.tabulated import tabulated
-from linkmix.studies.setups import least_score
+from linkmix.tolerance import least_reaching
 
 Sets = tuple[tuple[int, ...], ...]
 SPENT, SOLVED, BEST = range(3)  # the rows of a table of runs; BEST is signed, so greater is better
@@ -46,7 +46,7 @@ class Instance:
     @property
     def goal(self) -> float:
         """The signed value that counts as reaching the target."""
-        return least_score(self.problem, self.target)
+        return least_reaching(self.sign * self.target)
 
     @property
     def stackable(self) -> bool:
