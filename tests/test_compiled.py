@@ -1,10 +1,24 @@
-"""Stored kernels are renewed with their sources; random streams and vectors do what they say."""
+"""What kernels are written with, and all that it assumes about Numba."""
 
-import importlib
+import ast
+import ctypes
+import os
+import re
+import runpy
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import FunctionType, SimpleNamespace
 
+import numba
 import numpy as np
+import pytest
+from numba.extending import overload
 
-from linkmix.compiled import Floats, Stream, Struct, below, kernel, struct, uniform
+from linkmix.compiled import Floats, Stream, Struct, below, clock, kernel, sources, struct, uniform
+from linkmix.compiled.numba_internals import NumbaError, c_function, keep_on_disk
 from linkmix.compiled.vectors import (
     WIDTH,
     Singles,
@@ -16,21 +30,149 @@ from linkmix.compiled.vectors import (
     where_less,
 )
 
-jit = importlib.import_module("linkmix.compiled.jit")
+PACKAGE = Path(sources.__file__).parents[1]
 
 
-def test_a_stamp_follows_imports_even_in_a_circle(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from linkmix.c import x",
+        "from linkmix import a, c",
+        "from linkmix import (\n    a,\n    c as d,\n)",
+        "import linkmix.c as c",
+        "if True:\n    from linkmix.c import x",
+    ],
+)
+def test_a_stamp_follows_imports_even_in_a_circle(tmp_path, monkeypatch, statement):
     package = tmp_path / "linkmix"
     package.mkdir()
-    for name, imported in {"a": "b", "b": "c", "c": "a", "other": "a"}.items():
+    for name, imported in {"a": "b", "c": "a", "other": "a"}.items():
         (package / f"{name}.py").write_text(f"from linkmix.{imported} import x\n")
-    monkeypatch.setattr(jit, "_SOURCES", tmp_path)
-    monkeypatch.setattr(jit, "_scan", jit._scan.__wrapped__)
-    first = jit._stamp(package / "a.py")
+    (package / "b.py").write_text(statement)
+    monkeypatch.setattr(sources, "_ROOT", tmp_path)
+    monkeypatch.setattr(sources, "_scan", sources._scan.__wrapped__)
+    first = sources.stamp(package / "a.py")
     (package / "other.py").write_text("")
-    assert jit._stamp(package / "a.py") == first
+    assert sources.stamp(package / "a.py") == first
     (package / "c.py").write_text("")
-    assert jit._stamp(package / "a.py") != first
+    assert sources.stamp(package / "a.py") != first
+
+
+def parsed_imports(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (package + alias.name for alias in node.names)
+
+
+def test_a_stamp_misses_no_import_that_the_parser_sees():
+    for path in PACKAGE.rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        ours = {name for name in parsed_imports(source) if name.startswith("linkmix")}
+        assert ours <= set(sources.imported_names(source)), path
+
+
+def test_only_one_file_uses_the_private_names_of_numba():
+    private = re.compile(r"numba\.(core|np|cpython|_)|\b_nrt\b|_getvalue|_source_stamp")
+    users = [path.name for path in PACKAGE.rglob("*.py") if private.search(path.read_text("utf-8"))]
+    assert users == ["numba_internals.py"]
+
+
+@pytest.mark.parametrize("as_kernel", [False, True])
+def test_stored_code_is_reused_exactly_while_its_stamp_stays(tmp_path, as_kernel):
+    (tmp_path / "constant.py").write_text("def function(): return VALUE")
+
+    def run(value, stamp):
+        function = runpy.run_path(tmp_path / "constant.py", run_name=__name__)["function"]
+        function = FunctionType(function.__code__, {"VALUE": value, "__name__": __name__})
+        signature = (), numba.int64
+        compiled = c_function(function, signature, {}) if as_kernel else numba.njit(function)
+        keep_on_disk(compiled, stamp, on_miss=lambda: misses.append(value))
+        if as_kernel:
+            compiled.compile()
+        return compiled.ctypes() if as_kernel else compiled()
+
+    misses = []
+    assert [run(1, "a"), run(2, "a"), run(3, "b")] == [1, 1, 3]
+    assert misses == [1, 3]
+
+
+def test_a_renamed_attribute_of_numba_is_an_error():
+    with pytest.raises(ImportError, match="_cache is gone"):
+        keep_on_disk(SimpleNamespace(__wrapped__=parsed_imports), "", print)
+
+
+def test_a_kernel_cannot_allocate():
+    def allocate(stream: Stream):
+        return len(np.zeros(stream.state))
+
+    with pytest.raises(NumbaError, match="zeros"):
+        kernel(allocate).run(Stream())
+
+
+def compiled_with(action):
+    """A function that is not compiled yet. Compiling it calls `action`."""
+
+    def stub():
+        raise NotImplementedError
+
+    @overload(stub)
+    def typed():
+        action()
+        return lambda: 1
+
+    return numba.njit(lambda: stub())
+
+
+def test_the_clock_stands_still_while_numba_compiles():
+    readings = []
+    compiled_with(lambda: readings.extend([clock(), time.sleep(0.01) or clock()]))()
+    assert len(set(readings)) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_in_a_callback_of_the_compiler_is_not_lost(number):
+    callback = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(number))
+    function, before = compiled_with(callback), signal.signal(number, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            function()
+        assert not function.signatures  # it did not wait for the compiler to finish
+        assert signal.getsignal(number) is signal.default_int_handler
+    finally:
+        signal.signal(number, before)
+
+
+RUNS = """
+import linkmix
+from linkmix.problems import NK, MaxCut
+
+settings = {"seed": 1, "max_evaluations": 300}
+results = [
+    linkmix.maximize(lambda x: (x[1:] != x[:-1]).sum(), 30, algorithm="gomea", **settings),
+    linkmix.solve(NK(20), algorithm="p3", **settings),
+    linkmix.solve(NK(20), algorithm=linkmix.preset("ecga", population_size=70), **settings),
+    linkmix.solve(MaxCut.random(30), seed=1, max_evaluations=2000),
+]
+shown = str([(result.fun, result.nfev, result.x.tolist()) for result in results])
+"""
+
+
+def test_runs_are_the_same_with_the_compiler_off():
+    exec(RUNS, scope := {})
+    command = [sys.executable, "-W", "error", "-c", RUNS + "print(shown)"]
+    printed = subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert printed.decode().strip() == scope["shown"]
+
+
+@pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="needs NUMBA_BOUNDSCHECK=1")
+def test_bounds_checks_reach_the_arrays_of_structs(monkeypatch):
+    def overrun(numbers: Numbers):
+        return int(numbers.floats[3])
+
+    monkeypatch.setattr(sys, "unraisablehook", (reports := []).append)
+    kernel(overrun).run(Numbers(floats=np.zeros(4)[:3]))
+    assert [report.exc_type for report in reports] == [IndexError]
 
 
 @struct

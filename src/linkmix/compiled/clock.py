@@ -3,23 +3,23 @@
 import threading
 from time import perf_counter
 
-from numba.core import event
+from linkmix.compiled.numba_internals import COMPILER_LOCK, Event, Listener, register
 
 
-class _CompileTimer(event.Listener):
+class _CompileTimer(Listener):
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._depth = 0
         self._since = 0.0
         self._total = 0.0
 
-    def on_start(self, _: event.Event) -> None:
+    def on_start(self, _: Event) -> None:
         with self._lock:
             if self._depth == 0:
                 self._since = perf_counter()
             self._depth += 1
 
-    def on_end(self, _: event.Event) -> None:
+    def on_end(self, _: Event) -> None:
         with self._lock:
             self._depth = max(self._depth - 1, 0)
             if self._depth == 0 and self._since:
@@ -31,5 +31,5 @@ class _CompileTimer(event.Listener):
 
 
 _timer = _CompileTimer()
-event.register("numba:compiler_lock", _timer)
+register(COMPILER_LOCK, _timer)
 clock = _timer.read

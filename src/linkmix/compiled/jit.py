@@ -1,38 +1,48 @@
-"""Decorators that compile on first use, and keep the code on disk until its sources change."""
+"""Decorators that compile on first use, and keep the code on disk until its sources change.
+
+With NUMBA_DISABLE_JIT=1 they leave every function as Python, for a debugger.
+"""
 
 import ctypes
-import hashlib
 import inspect
-import re
 import sys
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba import types
-from numba.core.caching import FunctionCache
-from numba.core.ccallback import CFunc
+
+from linkmix.compiled.interrupts import hold_signals_while_compiling
+from linkmix.compiled.numba_internals import NO_ALLOCATION, c_function, keep_on_disk
+from linkmix.compiled.sources import stamp
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SOURCES = Path(__file__).parents[2]
+INTERPRETED = bool(numba.config.DISABLE_JIT)
+interpreted_kernels: dict[int, Callable[..., int]] = {}  # by what stands for their address
 _OPTIONS = {"error_model": "numpy"}
+
+hold_signals_while_compiling()
 
 
 def jit(function: F) -> F:
     """Compile a function of arrays and numbers that Python calls. It releases the GIL."""
+    if INTERPRETED:
+        return _with_silent_overflow(function)
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    _keep_on_disk(dispatcher, function)
+    _store(dispatcher, _stamp_of(function))
     return dispatcher
 
 
 def helper(function: F) -> F:
     """Compile a function that only compiled code calls. It cannot allocate arrays."""
-    return numba.njit(
-        no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS
-    )(function)
+    options = _OPTIONS | NO_ALLOCATION
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **options)(
+        function
+    )
 
 
 class Kernel:
@@ -42,21 +52,25 @@ class Kernel:
         """A `foreign` kernel wraps a user's function: it may allocate, and is not stored."""
         self._function = function
         self._foreign = foreign
+        # Taken now: by the first use, the files may no longer hold the code that was imported.
+        self._stamp = None if foreign else _stamp_of(function)
         parameters = inspect.signature(function).parameters.values()
         self._structs = [parameter.annotation for parameter in parameters]
 
     @cached_property
-    def _compiled(self) -> CFunc:
+    def _compiled(self) -> Any:
         signature = tuple(kind.numba_type for kind in self._structs), types.int64
-        options = {**_OPTIONS, "_nrt": self._foreign}
-        compiled = CFunc(self._function, signature, locals={}, options=options)
-        if not self._foreign:
-            _keep_on_disk(compiled, self._function)
+        options = _OPTIONS if self._foreign else _OPTIONS | NO_ALLOCATION
+        compiled = c_function(self._function, signature, dict(options))
+        _store(compiled, self._stamp)
         compiled.compile()
         return compiled
 
     @cached_property
     def address(self) -> int:
+        if INTERPRETED:
+            interpreted_kernels[id(self._function)] = self._function
+            return id(self._function)
         return int(self._compiled.address or 0)
 
     @cached_property
@@ -69,6 +83,8 @@ class Kernel:
         return self._bind(ctypes.CFUNCTYPE)
 
     def _bind(self, prototype: Any) -> Callable[..., int]:
+        if INTERPRETED:
+            return _with_silent_overflow(self._function)
         return prototype(ctypes.c_int64, *map(ctypes.POINTER, self._structs))(self.address)
 
 
@@ -77,24 +93,22 @@ def kernel(function: Callable[..., int]) -> Kernel:
     return Kernel(function)
 
 
-class _Cache(FunctionCache):
-    """Numba's cache looks at the function's own file only; this one follows its imports too."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = _stamp(Path(inspect.getfile(function)))
-        self._cache_file._source_stamp = stamp, numba.config.BOUNDSCHECK
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        loaded = super().load_overload(signature, context)
-        if loaded is None:
-            _announce("once for each installation")
-        return loaded
+def _with_silent_overflow(function: F) -> F:
+    """Hashes and random streams wrap around on purpose, which NumPy would warn about."""
+    return np.errstate(all="ignore")(function)
 
 
-def _keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
+def _stamp_of(function: Callable[..., Any]) -> str | None:
+    """None for a function without a source file, such as one typed at a prompt."""
+    path = Path(inspect.getfile(function))
+    return stamp(path) if path.is_file() else None
+
+
+def _store(compiled: Any, stamp: str | None) -> None:
+    if stamp is None:
+        return
     try:
-        compiled._cache = _Cache(function)
+        keep_on_disk(compiled, stamp, on_miss=partial(_announce, "once for each installation"))
     except RuntimeError:
         _announce("in each process: no folder is writable; set NUMBA_CACHE_DIR")
 
@@ -102,24 +116,3 @@ def _keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
 @cache
 def _announce(when: str) -> None:
     print(f"linkmix: compiling kernels ({when})", file=sys.stderr)
-
-
-def _stamp(path: Path) -> str:
-    """A digest of a source file and of all that it imports from this package."""
-    paths, digest = [path], hashlib.sha256()
-    for each in paths:
-        own, imported = _scan(each)
-        digest.update(own)
-        paths += [other for other in imported if other not in paths]
-    return digest.hexdigest()
-
-
-@cache
-def _scan(path: Path) -> tuple[bytes, list[Path]]:
-    source = path.read_bytes()
-    modules = re.findall(rb"^from (linkmix[\w.]*) import", source, re.MULTILINE)
-    bases = [_SOURCES.joinpath(*module.decode().split(".")) for module in dict.fromkeys(modules)]
-    imported = [
-        base / "__init__.py" if base.is_dir() else base.with_suffix(".py") for base in bases
-    ]
-    return hashlib.sha256(source).digest(), imported

@@ -22,7 +22,7 @@ def _scramble(z: np.uint64) -> np.uint64:
 
 @helper
 def _draw(stream: Stream) -> np.uint64:
-    state = np.uint64(stream.state) + _GAMMA
+    state = np.uint64(np.int64(stream.state)) + _GAMMA
     stream.state = state  # type: ignore[assignment]
     return _scramble(state)
 
@@ -30,7 +30,9 @@ def _draw(stream: Stream) -> np.uint64:
 @helper
 def stream_seed(seed: int, index: int) -> int:
     """The starting state of stream number `index` of `seed`."""
-    return int(np.int64(_scramble(_scramble(np.uint64(seed)) + np.uint64(index) * _GAMMA)))
+    return int(
+        np.int64(_scramble(_scramble(np.uint64(np.int64(seed))) + np.uint64(index) * _GAMMA))
+    )
 
 
 @helper

@@ -12,10 +12,17 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
+
+from linkmix.compiled.numba_internals import (
+    AttributeTemplate,
+    array_view,
+    infer_getattr,
+    intp_t,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    voidptr_t,
+)
 
 Genes = Annotated[np.ndarray, types.int16[::1]]
 GeneRows = Annotated[np.ndarray, types.int16[:, ::1]]
@@ -42,7 +49,7 @@ register_model(StructType)(models.OpaqueModel)
 
 
 class Struct(ctypes.Structure):
-    """Base class; as a field's type it stands for any struct, which kernels can only pass on."""
+    """The base class. A field of this type holds any struct, which kernels can only pass on."""
 
     numba_type: ClassVar[types.Type] = types.voidptr
 
@@ -129,21 +136,17 @@ def _get(context: Any, builder: Any, owner: StructType, base: Any, name: str) ->
     field = owner.fields[name]
     if not isinstance(field, types.Array):
         return builder.load(_slot(builder, owner, base, name, context.get_value_type(field)))
-    source = builder.load(_slot(builder, owner, base, name, cgutils.voidptr_t))
+    source = builder.load(_slot(builder, owner, base, name, voidptr_t))
     item = context.get_data_type(field.dtype)
     data = builder.load(_pointer(builder, source, _DATA, item.as_pointer()))
-    extents = builder.load(_pointer(builder, source, _SHAPE, cgutils.voidptr_t))
+    extents = builder.load(_pointer(builder, source, _SHAPE, voidptr_t))
     shape = [
-        builder.load(_pointer(builder, extents, _WORD * axis, cgutils.intp_t))
-        for axis in range(field.ndim)
+        builder.load(_pointer(builder, extents, _WORD * axis, intp_t)) for axis in range(field.ndim)
     ]
-    size = cgutils.intp_t(context.get_abi_sizeof(item))
+    size = intp_t(context.get_abi_sizeof(item))
     strides = [builder.mul(shape[1], size), size] if field.ndim == 2 else [size]
-    array = context.make_array(field)(context, builder)
-    context.populate_array(
-        array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None
-    )
-    return array._getvalue()
+    layout = {"data": data, "shape": shape, "strides": strides, "itemsize": size}
+    return array_view(context, builder, field, **layout)
 
 
 @lower_setattr_generic(StructType)

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from linkmix.compiled.intrinsics import operation
+from linkmix.compiled.numba_internals import create_struct_proxy
 
 WIDTH = 32
 Singles = Annotated[np.ndarray, types.float32[::1]]
@@ -33,11 +35,11 @@ def aligned(size: int) -> np.ndarray:
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = cgutils.create_struct_proxy(kind)(context, builder, array).data
+    data = create_struct_proxy(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
 
 
-@intrinsic
+@operation(lambda array, index: array[int(index) + np.arange(WIDTH)])
 def load(_: Any, array: Any, index: Any) -> Any:
     """array[index : index + WIDTH]"""
 
@@ -47,16 +49,20 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return vector(array, types.int64), generate
 
 
-@intrinsic
+@operation(lambda array, index, values: array.put(int(index) + np.arange(WIDTH), values))
 def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """array[index : index + WIDTH] = values"""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
 
     return types.void(array, types.int64, vector), generate
 
 
-@intrinsic
+@operation(lambda number: np.full(WIDTH, number, np.float32))
 def broadcast(_: Any, number: Any) -> Any:
+    """A vector with the number in every place."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), args[0], ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
@@ -64,7 +70,7 @@ def broadcast(_: Any, number: Any) -> Any:
     return vector(types.float32), generate
 
 
-@intrinsic
+@operation(lambda a, b, c: a * b + c)
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c"""
 
@@ -74,7 +80,7 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return vector(vector, vector, vector), generate
 
 
-@intrinsic
+@operation(lambda a, b, then, otherwise: np.where(a < b, then, otherwise))
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """np.where(a < b, then, otherwise)"""
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
-from numba.core.errors import NumbaError
 from numba.extending import is_jitted, overload
 
 from linkmix.compiled import Kernel, Struct
+from linkmix.compiled.numba_internals import NumbaError
 from linkmix.problems.trial import Trial
 
 _NUMBER = (types.Integer, types.Float, types.Boolean)

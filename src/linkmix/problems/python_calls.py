@@ -13,15 +13,15 @@ import numpy as np
 from numba import types
 
 from linkmix.compiled import Floats, Ints, Struct, helper, kernel, struct
-from linkmix.compiled.intrinsics import word_at
+from linkmix.compiled.intrinsics import python_api, word_at
 from linkmix.objective import Outcome
 from linkmix.problems.trial import Trial
 
-_call = types.ExternalFunction("PyObject_CallOneArg", types.intp(types.intp, types.intp))
-_call_bare = types.ExternalFunction("PyObject_CallNoArgs", types.intp(types.intp))
-_as_double = types.ExternalFunction("PyFloat_AsDouble", types.float64(types.intp))
-_release = types.ExternalFunction("Py_DecRef", types.void(types.intp))
-_raised = types.ExternalFunction("PyErr_Occurred", types.intp())
+_call = python_api("PyObject_CallOneArg", types.intp(types.intp, types.intp))
+_call_bare = python_api("PyObject_CallNoArgs", types.intp(types.intp))
+_as_double = python_api("PyFloat_AsDouble", types.float64(types.intp))
+_release = python_api("Py_DecRef", types.void(types.intp))
+_raised = python_api("PyErr_Occurred", types.intp())
 _TYPE = object.__basicsize__ - 8  # where an object's header names its type
 _PLAIN = np.array([id(kind) for kind in (float, np.float64, int, np.int64)])
 _SLICE = 0.02  # seconds between returns to Python
