@@ -62,6 +62,11 @@ SAMPLES = {
         "min",
         lambda a, b, c: -4 * a + 14 * a * c - 10 * b * c,
     ),
+    "mqlib": (
+        "3 3\n1 1 -4\n1 3 7\n2 3 -5\n",
+        "max",
+        lambda a, b, c: -4 * a + 14 * a * c - 10 * b * c,
+    ),
     "qubo": (
         "c\np qubo unconstrained 3 1 2\n0 2 -7\nc nodes\n0 0 4.5\n1 2 5\n",
         "min",

@@ -1,11 +1,13 @@
 """Instance files: each sample is compared with its definition on every solution."""
 
+import bz2
 import gzip
 import io
 import lzma
 import re
 import tracemalloc
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import NK_TEXT, SAMPLES, seeded, solutions, values
 
+import linkmix
 from linkmix.errors import InputError
 from linkmix.formats import FORMATS, clauses, read_problem, text, write_problem
 from linkmix.problems import HIFF, NK, Ising, MaxCut, OneMax, TableSum, Trap
@@ -36,13 +39,22 @@ SAVED_AS = {
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 def test_samples_are_inferred_and_read(read, format, saved_as):
     content, direction, definition = SAMPLES[format]
-    name = "a.SPARSE" if format == "sparse" else "a.txt"
+    name = f"a.{format.upper()}" if format in ("sparse", "mqlib") else "a.txt"
     problem = read(SAVED_AS[saved_as](content), name)
     assert (problem.format, problem.direction, problem.name) == (format, direction, name)
     assert values(problem) == [definition(*x) for x in solutions(3)]
 
 
-@pytest.mark.parametrize(("suffix", "compress"), [(".gz", gzip.compress), (".XZ", lzma.compress)])
+@pytest.mark.parametrize(
+    ("suffix", "compress"),
+    [
+        (".gz", gzip.compress),
+        (".XZ", lzma.compress),
+        (".bz2", bz2.compress),
+        (".lzma", lzma.compress),
+        (".lzma", partial(lzma.compress, format=lzma.FORMAT_ALONE)),
+    ],
+)
 def test_compressed_files(read, suffix, compress):
     content = SAMPLES["sparse"][0]
     packed = compress(content.encode())
@@ -50,7 +62,7 @@ def test_compressed_files(read, suffix, compress):
     for damaged in packed[:-9], packed[:20] + b"\xff" * 8 + packed[28:], content:
         with pytest.raises(InputError, match="cannot read it"):
             read(damaged, "a.sparse" + suffix)
-    with pytest.raises(InputError, match=r"must end in \.gz or \.xz"):
+    with pytest.raises(InputError, match=r"must end in one of \.gz, \.xz"):
         read(packed)
 
 
@@ -138,11 +150,47 @@ def test_unknown_and_contradicted_optima(read):
         ("p wcnf 1 2\n9 1 0\n2 -1 0\n", [9, 2]),
         ("p wcnf 1 3 5\n5 1 0\n6 1 0\n2 -1 0\n", [0, 2]),
         (f"p wcnf 1 2 {2**64 - 1}\n{2**64 - 1} 1 0\n2 -1 0\n", [0, 2]),
+        (f"p wcnf 1 2 {2**63 - 1}\n{2**63 - 1} 1 0\n2 -1 0\n", [0, 2]),
         (f"c---\n{2**53 - 1} 1 0\n1 0\n", [2**53, 1]),
+        ("p wcnf 1 3 4.25\n4.25 1 0\n0.75 1 0\n25E-1 -1 0\n", [0.75, 2.5]),
+        ("-3 1 0\n1.5 -1 0\n", [-3, 1.5]),
     ],
 )
 def test_dimacs_quirks(read, content, costs):
-    assert values(read(content)) == costs
+    assert values(read(content, "a.wcnf")) == costs
+
+
+@pytest.mark.parametrize(
+    "content", ["0 1 0\n1 0 0\n0 0 0\n", "1 -2 3 0\n2 3 0\n", "-1 2 0\n2 0\n", "2 -1 0\n"]
+)
+def test_lines_that_end_in_zero_are_ambiguous(read, content):
+    with pytest.raises(InputError, match=r"ambiguous.*--format wcnf or --format cnf"):
+        read(content, "a.txt")
+
+
+def test_the_name_or_a_mark_decides_between_cnf_and_wcnf(read):
+    assert values(read("2 -1 0\n1 2 0\n", "a.cnf")) == [1, 0, 1, 0]
+    assert values(read("2 -1 0\n1 2 0\n", "a.wcnf")) == [1, 0, 3, 2]
+    assert values(read("2 -1 0\nh 2 0\n", "a.txt")) == [0, 0, 2, 2]
+
+
+def test_a_negative_weight_lowers_the_bound(read):
+    result = linkmix.solve(read("-3 1 0\n-2 -2 0\n1 -1 2 0\n", "a.wcnf"), x0=[1, 1])
+    assert (result.fun, result.x.tolist()) == (-5, [0, 1])
+
+
+@pytest.mark.parametrize("name", ["a.qs", "a.txt"])
+def test_the_objective_offset_is_added(read, name):
+    problem = read("# Vars Non-zeros\n# ObjectiveOffset 10.5\n2 2\n1 1 -4\n1 2 3\n", name)
+    assert values(problem) == [10.5, 10.5, 6.5, 12.5]
+    assert linkmix.solve(problem).fun == linkmix.solve(problem, black_box=True).fun == 6.5
+
+
+def test_a_matrix_without_a_telling_name_has_no_direction(read):
+    with pytest.warns(UserWarning, match="MQLib"):
+        read(SAMPLES["sparse"][0], format="sparse")
+    with pytest.raises(InputError, match="--format mqlib"):
+        read(SAMPLES["sparse"][0], "a.qubo")
 
 
 def test_careless_dimacs_files_are_read_with_a_warning(read):

@@ -11,10 +11,9 @@ from sums import KINDS, best_score, bit_pairs, conjunctions, maxsat, score, sign
 
 import linkmix
 from linkmix.algorithms import GrayBox
-from linkmix.algorithms.gray_box import elimination, search, search_model
-from linkmix.algorithms.gray_box.annealing import Annealer
+from linkmix.algorithms.gray_box import elimination, search_model
+from linkmix.algorithms.gray_box.annealing import new_annealer
 from linkmix.algorithms.gray_box.crossover import connected_parts, cross
-from linkmix.algorithms.gray_box.tabulation import tabulate
 from linkmix.engine import evaluate, ledger
 from linkmix.problems import NK, FunctionSum, Ising, MaxCut, MaxSat, Quadratic, TableSum, Trap
 
@@ -28,7 +27,7 @@ class Script:
 
 @pytest.fixture
 def no_elimination(monkeypatch):
-    monkeypatch.setattr(elimination, "plan", lambda *_: None)
+    monkeypatch.setattr(elimination.Exact, "attempt", lambda *_: iter(()))
 
 
 @every_kind
@@ -38,7 +37,8 @@ def test_elimination_finds_the_optimum(kind):
         result = linkmix.solve(problem, seed=seed)
         assert score(problem, result.x) == pytest.approx(best_score(problem))
         assert result.fun == problem(result.x)
-        assert "optim" in result.message
+        assert ("optim" in result.message) == result.success
+        assert result.success or "proved infeasible" in result.message
 
 
 @every_kind
@@ -59,7 +59,7 @@ def test_kept_gains_equal_those_of_full_evaluations(kind):
 
     def walk(run):
         start = yield from evaluate(run.random(1))
-        annealer = Annealer((yield from tabulate(run, run.terms, start)), run.rng)
+        annealer = yield from new_annealer(run.terms, run.sign, start, run.rng)
         yield from annealer.anneal(start, 50, 0.5, 0.1)
         found.append(annealer._idle[0])
 
@@ -77,18 +77,21 @@ def test_crossover_gives_the_best_combination_of_parts(kind):
     problem = kind(np.random.default_rng(2), 30)
     x, y = np.random.default_rng(3).integers(0, problem.space.sizes, (2, 30)).astype(np.int16)
     y[10:] = x[10:]
-    parts = connected_parts(problem.terms(), x != y).sets
-    assert sorted(v for part in parts for v in part) == np.flatnonzero(x != y).tolist()
+    parts = []
 
     def script(run):
-        yield from cross(run.terms, (yield from evaluate(x[None])), y)
+        parent = yield from evaluate(x[None])
+        parts.extend((yield from connected_parts(run.terms, x != y, parent)))
+        yield from cross(run.terms, parent, y)
+
+    result = linkmix.solve(problem, algorithm=Script(script))
+    assert sorted(v for part in parts for v in part) == np.flatnonzero(x != y).tolist()
 
     def child(taken):
         chosen = [v for part in itertools.compress(parts, taken) for v in part]
         return np.where(np.isin(np.arange(30), chosen), y, x)
 
     children = map(child, itertools.product([0, 1], repeat=len(parts)))
-    result = linkmix.solve(problem, algorithm=Script(script))
     assert score(problem, result.x) == pytest.approx(max(score(problem, c) for c in children))
 
 
@@ -114,8 +117,8 @@ def test_replicas_reach_the_optimum_that_elimination_proves(monkeypatch):
     edges = np.concatenate([np.c_[grid[:-1].ravel(), grid[1:].ravel()], np.c_[0:199, 1:200]])
     problem = Ising(200, edges, np.random.default_rng(0).normal(size=len(edges)))
     exact = linkmix.solve(problem)
-    assert exact.message == search.PROVED
-    monkeypatch.setattr(elimination, "plan", lambda *_: None)
+    assert exact.message == elimination.PROVED
+    monkeypatch.setattr(elimination.Exact, "attempt", lambda *_: iter(()))
     annealed = linkmix.solve(problem, seed=1, target=exact.fun + 1e-9, max_evaluations=2e9)
     assert annealed.success
     assert annealed.nfev > 32 * 50_000  # so replicas had a part in it
@@ -139,7 +142,7 @@ def test_hard_clauses_are_met_in_a_tangle():
     hard[:, 0] = abs(hard[:, 0])  # all ones satisfies them, and the soft clauses want zeros
     literals, starts = [*hard.ravel(), *range(-200, 0)], [*range(0, 2100, 3), *range(2100, 2301)]
     problem = MaxSat(200, literals, starts, rng.integers(1, 99, 900), np.arange(900) < 700)
-    result = linkmix.solve(problem, seed=1, max_evaluations=200_000)
+    result = linkmix.solve(problem, seed=1, max_evaluations=2_000_000)
     assert result.success
     assert problem.violation(result.x) == 0
 
@@ -152,7 +155,7 @@ def _ramp(t, values):
 def test_term_functions_are_tabulated(function):
     problem = FunctionSum([[v, (v + 1) % 6, (v + 3) % 6] for v in range(6)], function, [3] * 6)
     result = linkmix.solve(problem, seed=1)
-    assert (result.fun, result.message) == (best_score(problem)[1], search.PROVED)
+    assert (result.fun, result.message) == (best_score(problem)[1], elimination.PROVED)
     assert linkmix.solve(problem, max_evaluations=50).nfev == 50
 
 
@@ -196,3 +199,61 @@ def test_a_model_search_never_loses_its_start():
 def test_a_black_box_is_refused():
     with pytest.raises(linkmix.InputError, match="terms are known"):
         linkmix.maximize(sum, 5, algorithm=GrayBox())
+
+
+def _with_penalties(kind, penalty, seed=0, length=14):
+    """Small rewards for ones, and a penalty for each of some pairs of them."""
+    rng = np.random.default_rng(seed)
+    pairs, gains = rng.choice(length * (length - 1) // 2, 2 * length, False), rng.random(length)
+    pairs = np.transpose(np.triu_indices(length, 1))[pairs]
+    if kind is Quadratic:
+        matrix = np.diag(gains)
+        matrix[*pairs.T] = -penalty
+        return Quadratic(matrix, "max")
+    if kind is MaxSat:
+        literals = [*range(1, length + 1), *(-1 - pairs.ravel())]
+        starts, weights = (
+            [*range(length), *range(length, 5 * length + 1, 2)],
+            [penalty] * len(pairs),
+        )
+        return MaxSat(length, literals, starts, [*gains, *weights], [False] * 3 * length)
+    tables = [[0, gain, gain / 2] for gain in gains] + [-penalty * np.diag([0, 1, 1])] * len(pairs)
+    return TableSum([*np.arange(length)[:, None], *pairs], tables, [3] * length)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [Quadratic, MaxSat, TableSum])
+@pytest.mark.parametrize("penalty", [1e12, 1e18, 1e308])
+def test_huge_penalties_leave_the_small_terms(kind, penalty, monkeypatch):
+    for seed in range(3):
+        best = linkmix.solve(_with_penalties(kind, 100, seed, 24)).fun
+        problem = _with_penalties(kind, penalty, seed, 24)
+        assert linkmix.solve(problem).fun == pytest.approx(best)
+        with monkeypatch.context() as patch:
+            patch.setattr(elimination.Exact, "attempt", lambda *_: iter(()))
+            assert linkmix.solve(problem, seed=1, max_evaluations=1e6).fun == pytest.approx(best)
+
+
+def test_an_unavoidable_huge_penalty_is_no_proof():
+    clash = 1e18 * np.eye(2)
+    problem = TableSum([[0, 1], [1, 2], [2, 0], [0]], [clash] * 3 + [[0, 1]], direction="min")
+    assert linkmix.solve(problem).message == elimination.BLURRED
+
+
+def test_a_large_matrix_is_climbed_to_a_local_optimum_without_an_index():
+    matrix = np.random.default_rng(0).normal(size=(400, 400))
+    problem = Quadratic(matrix)
+    for budget in range(20_000, 60_000, 7000):
+        x = linkmix.solve(problem, seed=1, max_evaluations=budget).x
+        gradient = (matrix + matrix.T) @ x + np.diag(matrix) * (1 - 2 * x)
+        assert ((1 - 2 * x) * gradient >= 0).all()
+    assert not problem.terms().indexed
+
+
+def test_a_long_elimination_goes_on_after_each_pause():
+    tables = np.random.default_rng(0).random((19, 600, 600))
+    best = np.zeros(600)
+    for table in tables:
+        best = (best[:, None] + table).max(0)
+    result = linkmix.solve(TableSum([[v, v + 1] for v in range(19)], tables, [600] * 20))
+    assert (result.fun, result.message) == (pytest.approx(best.max()), elimination.PROVED)

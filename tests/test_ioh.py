@@ -1,5 +1,6 @@
 """ioh problems and their logger."""
 
+import itertools
 import json
 
 import pytest
@@ -42,6 +43,21 @@ def test_bounds_and_direction_are_the_problems_own():
 
 def test_an_unknown_optimum_is_no_target():
     assert as_problem(pbo("LABS", 10)).optimum is None
+
+
+def test_an_understated_optimum_does_not_end_the_run():
+    problem = ioh.get_problem("ConcatenatedTrap", 1, 16, ioh.ProblemClass.PBO)
+    result = linkmix.solve(problem, seed=1, max_evaluations=5000)
+    assert result.fun == pytest.approx(3.8)
+    assert "optimum" not in result.message
+
+
+@pytest.mark.parametrize("number", range(1, 26))
+def test_every_adopted_optimum_is_true(number):
+    for instance, length in itertools.product([1, 2, 51], [4, 9]):
+        problem = ioh.get_problem(number, instance, length, ioh.ProblemClass.PBO)
+        best = max(problem([*map(list, itertools.product([0, 1], repeat=length))]))
+        assert as_problem(problem).optimum in (None, pytest.approx(best))
 
 
 def test_real_problems_are_refused():

@@ -18,7 +18,8 @@ PROBLEM_HELP = (
 )
 
 Format = Annotated[
-    str | None, Option(metavar="F", help="maxcut, nk, ising, cnf, wcnf, bqp, sparse or qubo.")
+    str | None,
+    Option(metavar="F", help="maxcut, nk, ising, cnf, wcnf, bqp, sparse, mqlib or qubo."),
 ]
 Index = Annotated[int | None, Option(metavar="K", help="Which problem of the file, from 1.")]
 Maximize = Annotated[

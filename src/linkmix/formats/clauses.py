@@ -1,18 +1,21 @@
-"""The body of a DIMACS file: a stream of integers in which 0 closes each clause."""
+"""The body of a DIMACS file: a stream of numbers in which 0 closes each clause."""
 
+import math
 import re
+from decimal import Decimal
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from linkmix.errors import InputError
 from linkmix.formats.text import Text, parse_rows, shown
+from linkmix.problems.numbers import EXACT
 from linkmix.space import MAX_VARIABLES
 
 Integers = NDArray[np.int64]
 
-HARD = np.iinfo(np.int64).max  # the weight that stands for `h`
 CHUNK = 1 << 16
 TOKEN = re.compile(rb"\S+")
 SPACE = re.compile(rb"\s")
@@ -20,15 +23,20 @@ END_MARK = re.compile(rb"\n[ \t]*+%[ \t]*+(?:\n|\Z)")  # SATLIB's, with a stray 
 
 
 class Clauses:
-    """The rest of a file as clauses. With `hard_marks`, each begins with a weight or a mark."""
+    """The rest of a file as clauses.
 
-    def __init__(self, text: Text, hard_marks: tuple[bytes, ...] = ()) -> None:
-        self.text, self.hard_marks, self.start = text, hard_marks, text.stream.tell()
+    With a `top`, each clause begins with a weight. It is hard if that is `h` or at least `top`.
+    """
+
+    def __init__(self, text: Text, top: Decimal | None = None) -> None:
+        self.text, self.start, self.weighted = text, text.stream.tell(), top is not None
+        self._exact_top = Decimal(math.inf) if top is None else top
+        self.top = float(self._exact_top) if self._exact_top < EXACT else math.inf
         mark = END_MARK.search(text.data, max(self.start - 1, 0))
         self.end = mark.start() + 1 if mark else len(text.data)
         self.tokens = self._tokens()
         text.stream.seek(len(text.data))
-        ends = _closing_zeros(self.tokens) if hard_marks else np.flatnonzero(self.tokens == 0)
+        ends = _closing_zeros(self.tokens) if self.weighted else np.flatnonzero(self.tokens == 0)
         # Clause c runs from bounds[c] up to its closing zero at bounds[c + 1] - 1.
         self.bounds = np.concatenate([[0], ends + 1])
         self.closed = self.bounds[-1] == len(self.tokens)
@@ -38,32 +46,43 @@ class Clauses:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def _tokens(self) -> Integers:
+    def _tokens(self) -> NDArray[Any]:
         data, start = self.text.data, self.start
         chunks = [np.empty(0, dtype=np.int64)]
         while start < self.end:
             space = SPACE.search(data, start + CHUNK, self.end)
             end = space.start() if space else self.end
             try:
-                chunks.append(self._integers(data[start:end]))
+                chunks.append(self._numbers(data[start:end]))
             except ValueError:
                 raise self._bad_token(start, end) from None
             start = end
         return np.concatenate(chunks)
 
-    def _integers(self, chunk: bytes) -> Integers:
-        for mark in self.hard_marks:
-            chunk = chunk.replace(mark, b"%d" % HARD)
-        return parse_rows([chunk.replace(b"\n", b" ")], np.int64)
+    def _numbers(self, chunk: bytes) -> NDArray[Any]:
+        line = chunk.replace(b"\n", b" ")
+        if not self.weighted:
+            return parse_rows([line], np.int64)
+        numbers = parse_rows([line.replace(b"h", b"+inf")], np.float64)
+        # A float may round a large weight up to `top`, or down to the limit on soft weights.
+        large = np.flatnonzero((np.abs(numbers) >= EXACT) & np.isfinite(numbers))
+        words = line.decode().split() if len(large) else []
+        for at in large.tolist():
+            weight = Decimal(words[at])
+            if weight >= self._exact_top:
+                numbers[at] = math.inf
+            elif abs(weight) > EXACT:
+                numbers[at] = 2 * EXACT
+        return numbers
 
     def _bad_token(self, start: int, end: int) -> InputError:
         for token in TOKEN.finditer(self.text.data, start, end):
             try:
-                self._integers(token[0])
+                self._numbers(token[0])
             except ValueError:
                 break
-        found = shown(token[0])
-        return self.text.error(f"expected an integer below 2^63, found {found}", token.start())
+        expected = "a number" if self.weighted else "an integer below 2^63"
+        return self.text.error(f"expected {expected}, found {shown(token[0])}", token.start())
 
     def offset(self, token: int) -> int:
         """Where a token stands in the text."""
@@ -89,17 +108,27 @@ class Clauses:
     def literals(self, length: int = MAX_VARIABLES) -> tuple[Integers, Integers]:
         """All literals, and where each clause starts among them."""
         is_literal = self.tokens != 0
-        if self.hard_marks:
+        if self.weighted:
             is_literal[self.bounds[:-1]] = False
-        outside = is_literal & ((self.tokens > length) | (self.tokens < -length))
+        literals = self.tokens[is_literal]
+        outside = (literals > length) | (literals < -length) | (literals != np.floor(literals))
         if outside.any():
-            offset = self.offset(int(outside.argmax()))
+            offset = self.offset(int(np.flatnonzero(is_literal)[outside.argmax()]))
             raise self.text.error(f"a variable outside 1 to {length:,}", offset)
-        others = 2 if self.hard_marks else 1
-        return self.tokens[is_literal], self.bounds - others * np.arange(len(self.bounds))
+        others = 2 if self.weighted else 1
+        return literals.astype(np.int64), self.bounds - others * np.arange(len(self.bounds))
+
+    def without_header(self) -> tuple[int, Integers, Integers]:
+        """The number of variables, which is the largest that occurs, and `literals()`."""
+        literals, starts = self.literals()
+        if not self.closed:  # without a header, the only sign that a file was cut off
+            raise self.text.error("the last clause has no closing 0")
+        length = int(np.abs(literals).max(initial=0))
+        self.text.check_length(length)
+        return length, literals, starts
 
 
-def _closing_zeros(tokens: Integers) -> Integers:
+def _closing_zeros(tokens: NDArray[Any]) -> Integers:
     """A weight may be 0 too, so in a run of zeros every other one closes a clause."""
     zeros = np.concatenate([[-1], np.flatnonzero(tokens == 0)])
     begins_run = np.diff(zeros, prepend=-3) > 1

@@ -1,5 +1,6 @@
 """Whole files as text, compressed or not, within a size limit."""
 
+import bz2
 import gzip
 import lzma
 import os
@@ -15,7 +16,20 @@ FilePath = str | os.PathLike[str]
 
 MAX_BYTES = 500_000_000
 MAX_TOML_BYTES = 1_000_000
-COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def _open_lzma(path: FilePath, mode: str, **settings: Any) -> IO[Any]:
+    """Write the legacy container. Read either, as python-sat gives xz files this name too."""
+    container = lzma.FORMAT_ALONE if "w" in mode else lzma.FORMAT_AUTO
+    return lzma.open(path, mode, format=container, **settings)
+
+
+COMPRESSED: dict[str, Callable[..., IO[Any]]] = {
+    ".gz": gzip.open,
+    ".xz": lzma.open,
+    ".bz2": bz2.open,
+    ".lzma": _open_lzma,
+}
 
 
 def suffix(path: FilePath) -> str:
@@ -42,7 +56,8 @@ def read_text(path: FilePath, limit: int, errors: str = "strict") -> str:
                 unpacked += len(piece)
     except UnicodeError:
         raise InputError(
-            f"{path}: not UTF-8 text (the name of a compressed file must end in .gz or .xz)"
+            f"{path}: not UTF-8 text (the name of a compressed file must end in one of "
+            f"{', '.join(COMPRESSED)})"
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path}: cannot read it: {_reason(error)}") from None

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TextIO
 
 from linkmix.errors import InputError, one_of
-from linkmix.formats import bqp, cnf, ising, maxcut, nk, qubo, sparse, wcnf
+from linkmix.formats import bqp, cnf, ising, maxcut, mqlib, nk, qubo, sparse, wcnf
 from linkmix.formats.files import FilePath, suffix, write_lines
 from linkmix.formats.text import Text
 from linkmix.problems import Ising, MaxCut, Problem, TableSum
@@ -23,6 +23,7 @@ FORMATS: dict[str, ModuleType] = {
     "wcnf": wcnf,
     "bqp": bqp,
     "sparse": sparse,
+    "mqlib": mqlib,
     "qubo": qubo,
 }
 WRITERS = ((MaxCut, maxcut, "max"), (Ising, ising, "min"), (TableSum, nk, "max"))
@@ -34,7 +35,7 @@ def read_problem(
     direction: str | None = None,
     index: int | None = None,
 ) -> Problem:
-    """Read an instance file, plain or compressed (.gz, .xz).
+    """Read an instance file, plain or compressed (.gz, .xz, .bz2, .lzma).
 
     `format` is inferred where the name or the content settles it. `direction`, "max" or "min",
     overrides the format's own. `index` picks one problem, from 1, out of a file with several.
@@ -62,6 +63,8 @@ def _infer_format(text: Text) -> str:
     for name, module in FORMATS.items():
         if suffix(text.path) in module.SUFFIXES:
             return name
+    if text.stated_offsets:
+        return "sparse"
     text.format_was_guessed = True
     for name, module in FORMATS.items():
         if hasattr(module, "matches") and module.matches(head):
@@ -80,7 +83,8 @@ def _read(text: Text, format: str) -> Problem:
     except InputError as error:
         # What a problem's constructor refuses does not name the file yet.
         place = "" if str(error).startswith(str(text.path)) else f"{text.path}: "
-        raise InputError(f"{place}{error} (read as {format})") from None
+        how = "" if ": ambiguous" in str(error) else f" (read as {format})"
+        raise InputError(f"{place}{error}{how}") from None
     return problem
 
 

@@ -20,8 +20,8 @@ def read(text: Text) -> MaxCut:
     if text.format_was_guessed:
         table.refuse(
             edges[:, 0] == edges[:, 1],
-            "ambiguous; choose --format maxcut or --format sparse (format= in Python), "
-            "as this is either a loop or a diagonal entry",
+            "ambiguous; choose --format maxcut, sparse (minimized) or mqlib (maximized) "
+            "(format= in Python), as this is either a loop or a diagonal entry",
         )
     return MaxCut(length, edges, weights)
 

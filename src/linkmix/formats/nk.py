@@ -57,7 +57,7 @@ def _tables(text: Text, count: int, arity: int) -> NDArray[np.float64]:
     bits = keys[:, 1:-2] - np.uint8(ord("0"))
     malformed = (bits > 1).any(axis=1) | (keys[:, [0, -2, -1]] != list(b'""\0')).any(axis=1)
     table.refuse(malformed, f"the key is not {arity} bits in double quotes")
-    table.refuse(~np.isfinite(table.rows["value"]), "the value is not finite")
+    table.check_values(table.rows["value"], "value")
     places = np.repeat(np.arange(count), 2**arity)
     for column in bits.T:
         places = 2 * places + column

@@ -8,6 +8,12 @@ SUFFIXES = (".qubo",)
 
 
 def read(text: Text) -> Quadratic:
+    if [len(line) for line in text.head(2)] == [2, 3]:
+        next(text.lines())
+        raise text.error(
+            "no header 'p qubo'; for a matrix that starts with 'n m', choose --format mqlib "
+            "(maximized) or --format sparse (minimized) (format= in Python)"
+        )
     length, nodes, couplers = text.counts(
         b"p qubo (?:0|unconstrained) N N N", "the header 'p qubo 0 variables nodes couplers'"
     )
@@ -18,10 +24,5 @@ def read(text: Text) -> Quadratic:
     found = int((pairs[:, 0] == pairs[:, 1]).sum())
     if found != nodes:
         raise text.error(f"the header promises {nodes:,} lines 'i i weight', not {found:,}", header)
-    if text.direction is None:
-        text.warn(
-            "a qubo file does not state its direction, so it is minimized; "
-            "choose with --maximize or --minimize (direction= in Python)",
-            header,
-        )
+    text.warn_of_direction("as qbsolv does", header)
     return Quadratic.from_entries(length, pairs, weights, "min")

@@ -1,16 +1,44 @@
-"""Biq Mac's matrices: `n entries`, then one triangle of a symmetric Q, counted from 1."""
+"""Biq Mac's and QOBLIB's matrices: `n entries`, then a triangle of a symmetric Q, from 1."""
+
+import math
+import re
 
 import numpy as np
 
-from linkmix.formats.text import Text
+from linkmix.errors import InputError
+from linkmix.formats.files import suffix
+from linkmix.formats.optimum import NUMBER
+from linkmix.formats.text import Text, is_rounded, shown
 from linkmix.formats.triples import read_triples, refuse_repeats
 from linkmix.problems import Quadratic
 
-SUFFIXES = (".sparse",)
+SUFFIXES = (".sparse", ".qs")
 
 
 def read(text: Text) -> Quadratic:
-    return Quadratic.from_entries(*read_triangle(text), "min")
+    problem = read_matrix(text, "min")
+    if suffix(text.path) not in SUFFIXES and not text.stated_offsets:
+        text.warn_of_direction("but MQLib's files of this shape are to be maximized", 0)
+    return problem
+
+
+def read_matrix(text: Text, direction: str) -> Quadratic:
+    return Quadratic.from_entries(*read_triangle(text), direction, _stated_offset(text))
+
+
+def _stated_offset(text: Text) -> float:
+    """The constant of QOBLIB's line `# ObjectiveOffset c`, which only looks like a comment."""
+    offset = 0.0
+    for count, (line, number) in enumerate(text.stated_offsets):
+        if count:
+            raise InputError(f"{text.path}, line {line}: a second ObjectiveOffset")
+        offset = float(number) if re.fullmatch(NUMBER, number) else math.nan
+        if not math.isfinite(offset) or is_rounded(number):
+            raise InputError(
+                f"{text.path}, line {line}: expected an ObjectiveOffset that a float can hold, "
+                f"found {shown(number)}"
+            )
+    return offset
 
 
 def read_triangle(text: Text) -> tuple[int, np.ndarray, np.ndarray]:

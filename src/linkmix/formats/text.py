@@ -13,9 +13,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from linkmix.errors import InputError
 from linkmix.formats.files import MAX_BYTES, FilePath, read_text
+from linkmix.problems.numbers import EXACT, largest
 from linkmix.space import MAX_VARIABLES
 
 MAX_FIELDS = 100  # a header line is never split further
+STATED_OFFSET = re.compile(rb"#[ \t]*+objectiveoffset(.*)")
 
 
 def parse_rows(lines: Iterable[bytes], dtype: DTypeLike) -> NDArray[Any]:
@@ -24,6 +26,11 @@ def parse_rows(lines: Iterable[bytes], dtype: DTypeLike) -> NDArray[Any]:
         warnings.simplefilter("ignore", UserWarning)  # about a table without rows
         warnings.simplefilter("error", DeprecationWarning)  # before 2.3, NumPy read 1.5 as 1
         return np.loadtxt(lines, dtype=dtype, comments=None, ndmin=1, encoding="ascii")
+
+
+def is_rounded(number: bytes) -> bool:
+    """Whether this is an integer, written out in full, that a float cannot hold."""
+    return bool(re.fullmatch(rb"[-+]?\d{16,400}", number)) and int(number) != float(number)
 
 
 def shown(found: bytes) -> str:
@@ -38,11 +45,19 @@ class Table:
 
     rows: NDArray[Any]
     error: Callable[[int, str], InputError]
+    lines: Callable[[], Iterator[bytes]]  # reads the rows' text again
 
     def refuse(self, bad: NDArray[np.bool_], message: str) -> None:
         """Raise an error at the first bad row, if there is one."""
         if bad.any():
             raise self.error(int(np.unravel_index(bad.argmax(), bad.shape)[0]), message)
+
+    def check_values(self, values: NDArray[np.float64], name: str) -> None:
+        """Check the values that end the rows: each is finite, and no integer was rounded."""
+        self.refuse(~np.isfinite(values), f"the {name} is not finite")
+        if largest(values) >= EXACT:
+            bad = np.array([is_rounded(line.split()[-1]) for line in self.lines()])
+            self.refuse(bad, f"a float cannot hold this {name}")
 
 
 class Text:
@@ -55,6 +70,11 @@ class Text:
         # With a newline before every line, a line's number is the count of those before it.
         data = b"\n" + read_text(path, MAX_BYTES, errors="replace").encode().lower()
         self.opening = data[:10_000]  # with its comments
+        # Comments that carry data, as the line's number and the rest of the line.
+        self.stated_offsets = [
+            (data.count(b"\n", 0, found.start()), found[1].strip(b" \t:="))
+            for found in islice(STATED_OFFSET.finditer(data), 2)
+        ]
         if b"c" in data:
             data = re.sub(rb"\n[ \t]*+c.*", b"\n", data)
         if b"#" in data:
@@ -74,6 +94,15 @@ class Text:
 
     def warn(self, message: str, offset: int | None = None) -> None:
         warnings.warn(f"{self.where(offset)}: {message}", stacklevel=2)
+
+    def warn_of_direction(self, why: str, offset: int | None = None) -> None:
+        """Say that the problem is minimized by default, unless the caller chose a direction."""
+        if self.direction is None:
+            self.warn(
+                f"the file does not state its direction, so it is minimized ({why}); "
+                "choose with --maximize or --minimize (direction= in Python)",
+                offset,
+            )
 
     def lines(self) -> Iterator[bytes]:
         """Move through the lines that are not blank."""
@@ -151,7 +180,7 @@ class Text:
                 f"the file ends after {len(rows):,} of the {promised:,} lines {layout} "
                 "that its header promises"
             )
-        return Table(rows, error)
+        return Table(rows, error, selected)
 
     def finish(self) -> None:
         """Check that nothing is left."""

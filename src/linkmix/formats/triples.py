@@ -20,7 +20,7 @@ def read_triples(
     table.refuse(
         (pairs < 0) | (pairs >= length), f"an index outside {first} to {length - 1 + first}"
     )
-    table.refuse(~np.isfinite(weights), "the weight is not finite")
+    table.check_values(weights, "weight")
     return pairs, weights, table
 
 

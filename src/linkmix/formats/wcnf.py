@@ -1,22 +1,27 @@
 """Weighted MaxSAT: the old dialect with its `p wcnf` header, and that of 2022 without one."""
 
+import math
 import re
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from linkmix.formats import cnf
-from linkmix.formats.clauses import HARD, Clauses, Integers
+from linkmix.formats.clauses import Clauses
+from linkmix.formats.optimum import NUMBER
 from linkmix.formats.text import Text
 from linkmix.problems import MaxSat
+from linkmix.problems.numbers import EXACT
 
 SUFFIXES = (".wcnf",)
-MAX_COST = 2**53  # up to here a float holds every integer
+STATED_COUNT = re.compile(rb'\nc\s*+"ncls":\s*+(\d{1,30})')
+HARD_MARK = re.compile(rb"\n[ \t]*+h\s")
 
 
 def matches(head: list[list[bytes]]) -> bool:
     closed = all(line[-1] == b"0" for line in head if line)
-    return head[0][0] == b"h" or (len(head[0]) > 2 and head[0][0].isdigit() and closed)
+    return head[0][0] == b"h" or (bool(re.fullmatch(NUMBER, head[0][0])) and closed)
 
 
 def read(text: Text) -> MaxSat:
@@ -27,37 +32,43 @@ def read(text: Text) -> MaxSat:
 
 
 def _read_old(text: Text) -> MaxSat:
-    length, count, *top = text.counts(
-        b"p wcnf N N(?: N)?", "the header 'p wcnf variables clauses top'"
+    *counts, top = text.match(
+        rb"p wcnf (\d{1,30}) (\d{1,30})(?: (\d[\d.]{0,40}(?:e[-+]?\d{1,2})?|inf))?",
+        "the header 'p wcnf variables clauses top'",
     )
+    if top and top.count(b".") > 1:
+        raise text.error("top is not a number")
+    length, count = map(int, counts)
     text.check_length(length)
     text.check_room(count, "clauses")
-    clauses = Clauses(text, (b"h", *(b"%d" % weight for weight in top if weight > HARD)))
+    clauses = Clauses(text, Decimal((top or b"inf").decode()))
     literals, starts = clauses.literals(length)
     clauses.check_count(count)
-    return MaxSat(length, literals, starts, *_weights(clauses, min([*top, HARD])))
+    return MaxSat(length, literals, starts, *_weights(clauses))
 
 
 def _read_2022(text: Text) -> MaxSat:
-    clauses = Clauses(text, (b"h",))
-    literals, starts = clauses.literals()
-    # Without a header, these two are the only signs that a file was cut off.
-    if not clauses.closed:
-        raise text.error("the last clause has no closing 0")
-    if stated := re.search(rb'\nc\s*+"ncls":\s*+(\d{1,30})', text.opening):
+    stated = STATED_COUNT.search(text.opening)
+    if text.format_was_guessed and not (stated or HARD_MARK.search(text.data)):
+        next(text.lines())
+        raise text.error(
+            "ambiguous: lines that end in 0 may be weighted clauses, plain clauses or the rows "
+            "of a matrix; for clauses, choose --format wcnf or --format cnf (format= in Python)"
+        )
+    clauses = Clauses(text, Decimal(math.inf))
+    length, literals, starts = clauses.without_header()
+    if stated:
         clauses.check_count(int(stated[1]), 'the comment "ncls"')
-    length = int(np.abs(literals).max(initial=0))
-    text.check_length(length)
-    return MaxSat(length, literals, starts, *_weights(clauses, HARD))
+    return MaxSat(length, literals, starts, *_weights(clauses))
 
 
-def _weights(clauses: Clauses, top: int) -> tuple[Integers, NDArray[np.bool_]]:
+def _weights(clauses: Clauses) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The weight of each clause, 0 for a hard one, and which are hard."""
     weights = clauses.tokens[clauses.bounds[:-1]]
-    clauses.refuse(weights < 0, "a clause has a negative weight")
-    hard = weights >= top
+    clauses.refuse(~(weights > -math.inf), "the weight is not a finite number")
+    hard = weights >= clauses.top
     weights[hard] = 0
     # Capped, the running sum cannot overflow before it has passed the limit.
-    costs = np.cumsum(np.minimum(weights, MAX_COST + 1))
-    clauses.refuse(costs > MAX_COST, "the soft weights add up to over 2^53, so costs are not exact")
+    costs = np.cumsum(np.abs(weights).clip(max=2 * EXACT).astype(np.int64))
+    clauses.refuse(costs > EXACT, "the soft weights add up to over 2^53, so costs are not exact")
     return weights, hard

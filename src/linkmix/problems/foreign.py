@@ -1,16 +1,25 @@
 """Problems of other libraries, recognized by their attributes."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from linkmix.errors import InputError
 from linkmix.objective import name_of
+from linkmix.problems.extremes import refuse_hidden_terms
+from linkmix.problems.function_sum import FunctionSum
 from linkmix.problems.problem import BlackBox, Problem
+from linkmix.problems.sums import Sum
+
+# ioh states too low an optimum for some problems, such as ConcatenatedTrap and MIS, and a run that
+# stopped there would miss better solutions. In these, every term is at its best at the optimum.
+_TRUE_OPTIMA = {"OneMax", "LeadingOnes", "Linear", "IsingRing", "IsingTorus", "IsingTriangular"}
 
 
 def as_problem(problem: Any) -> Problem:
+    """A user's problem as one of ours, if it can be solved rightly."""
+    if isinstance(problem, Sum) and not isinstance(problem, FunctionSum):
+        refuse_hidden_terms(problem.terms(), problem.sign)
     if isinstance(problem, Problem):
         return problem
     if all(hasattr(problem, name) for name in ("meta_data", "bounds", "optimum")):
@@ -30,10 +39,14 @@ def _from_ioh(problem: Any) -> BlackBox:
         _Shifted(problem),
         high.astype(np.int64) - low + 1,
         meta.optimization_type.name.lower(),
-        problem.optimum.y if math.isfinite(problem.optimum.y) else None,
+        problem.optimum.y if _states_true_optimum(type(problem)) else None,
     )
     wrapped.name = name_of(problem)
     return wrapped
+
+
+def _states_true_optimum(kind: type) -> bool:
+    return kind.__module__.startswith("ioh.") and kind.__name__ in _TRUE_OPTIMA
 
 
 class _Shifted:

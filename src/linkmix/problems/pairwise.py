@@ -1,12 +1,14 @@
 """Sums over pairs of bits: MAXCUT, Ising spin glasses and QUBO."""
 
 import math
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from linkmix.errors import InputError, whole_number
-from linkmix.problems.sums import Sum, finite, rounding
+from linkmix.problems.numbers import Precision, finite, floats, precision_of
+from linkmix.problems.sums import Sum
 from linkmix.problems.terms import TABLES
 
 _MAX_COMPLETE = 5_000
@@ -16,14 +18,21 @@ class Pairwise(Sum):
     """Each pair (i, j) adds its weight times `pattern[2 x_i + x_j]`."""
 
     pattern: tuple[float, float, float, float]
+    _arity = 2
 
     def __init__(self, length: int, pairs: Any, weights: Any, direction: str) -> None:
-        pairs, self.weights = np.asarray(pairs), finite("weights", weights)
+        pairs, self.weights = np.asarray(pairs), floats("weights", weights)
         if self.weights.ndim != 1 or (
             (pairs.size or self.weights.size) and (pairs.shape != (len(self.weights), 2))
         ):
             raise InputError("expected one pair of variables for each weight")
-        super().__init__(2 * np.arange(len(self.weights) + 1), pairs.ravel(), length, direction)
+        super().__init__(np.arange(0, pairs.size + 1, 2), pairs.ravel(), length, direction)
+        if not math.isfinite(self._precision.largest):
+            raise InputError("weights must be finite numbers")
+
+    @cached_property
+    def _precision(self) -> Precision:
+        return precision_of(self.weights, len(self.weights))
 
     @property
     def edges(self) -> np.ndarray:
@@ -35,7 +44,7 @@ class Pairwise(Sum):
             "weights": self.weights,
             "offsets": np.zeros(len(self.weights), np.int64),
             "tables": np.array(self.pattern, float),
-            "rounding": rounding(self.weights),
+            **self._precision._asdict(),
         }
 
 
@@ -89,17 +98,39 @@ class Quadratic(Pairwise):
     pattern = (0, 0, 0, 1)
 
     def __init__(self, matrix: Any, direction: str = "min") -> None:
-        from scipy import sparse
-
-        entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
-        if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
-            raise InputError(f"the matrix must be square, not of shape {entries.shape}")
-        pairs = np.stack([entries.row, entries.col], 1)
-        super().__init__(entries.shape[0], pairs, entries.data, direction)
+        if hasattr(matrix, "tocoo"):
+            entries = matrix.tocoo()
+            length = _side(entries.shape)
+            pairs, weights = np.stack([entries.row, entries.col], 1), entries.data
+        else:
+            if getattr(matrix, "dtype", None) != np.float64:
+                matrix = finite("weights", matrix)
+            length, (pairs, weights) = _side(matrix.shape), _nonzero(np.asarray(matrix))
+        super().__init__(length, pairs, weights, direction)
 
     @classmethod
-    def from_entries(cls, length: int, pairs: Any, weights: Any, direction: str = "min") -> Self:
-        """The sum of w x_i x_j over pairs (i, j), where i may equal j."""
+    def from_entries(
+        cls, length: int, pairs: Any, weights: Any, direction: str = "min", offset: float = 0.0
+    ) -> Self:
+        """The offset plus the sum of w x_i x_j over pairs (i, j), where i may equal j."""
         problem = cls.__new__(cls)
+        if offset:
+            problem.offset = finite("the offset", offset).item()
         Pairwise.__init__(problem, length, pairs, weights, direction)
         return problem
+
+
+def _side(shape: tuple[int, ...]) -> int:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"the matrix must be square, not of shape {shape}")
+    return shape[0]
+
+
+def _nonzero(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places and the values of the entries that are not zero, row by row."""
+    present = matrix != 0
+    pairs = np.empty((np.count_nonzero(present), 2), np.uint32)
+    indices = np.arange(len(matrix), dtype=np.uint32)
+    pairs[:, 0] = np.repeat(indices, present.sum(1))
+    pairs[:, 1] = np.broadcast_to(indices, matrix.shape)[present]
+    return pairs, matrix.ravel() if present.all() else matrix[present]

@@ -2,12 +2,14 @@
 
 import math
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
+from operator import mul
 from typing import Any
 
 import numpy as np
 
 from linkmix.errors import InputError
+from linkmix.problems.numbers import Precision, finite, floats, precision_of
 from linkmix.problems.problem import CompiledProblem
 from linkmix.problems.terms import (
     CONJUNCTIONS,
@@ -15,7 +17,7 @@ from linkmix.problems.terms import (
     Terms,
     evaluate_bit_tables,
     evaluate_sum,
-    index_uses,
+    new_terms,
     table_sizes,
 )
 from linkmix.problems.trial import Evaluator
@@ -28,6 +30,7 @@ class Sum(CompiledProblem):
     """Base class: term t reads the variables `members[starts[t]:starts[t + 1]]`."""
 
     calls_python = False
+    offset = 0.0  # a constant that is added to every value
 
     def __init__(
         self,
@@ -41,36 +44,35 @@ class Sum(CompiledProblem):
             raise InputError("the variables of a term must be whole numbers")
         length = int(members.max(initial=0)) + 1
         super().__init__(length if space is None else space, direction, optimum)
-        for wrong in members[(members < 0) | (members >= self.length)][:1]:
+        if length > self.length or members.min(initial=0) < 0:
+            wrong = members[(members < 0) | (members >= self.length)][0]
             raise InputError(f"a term reads variable {wrong}, outside 0 to {self.length - 1}")
-        self.starts = np.array(starts, np.int64)
+        self.starts = np.ascontiguousarray(starts, np.int64)
         self.members = members.astype(np.uint32)
 
     def term_fields(self) -> dict[str, Any]:
         """The fields of `Terms` that depend on the kind of term."""
         raise NotImplementedError
 
-    def _new_terms(self) -> Terms:
-        count = len(self.starts) - 1
-        fields = {"weights": np.ones(count), "soft": count, "scale": 1.0} | self.term_fields()
-        return Terms(sizes=self.space.sizes, starts=self.starts, variables=self.members, **fields)
+    @cached_property
+    def _arity(self) -> int:
+        """The most variables that a term reads."""
+        return int(np.diff(self.starts).max(initial=0))
 
     @cached_property
-    def _indexed_terms(self) -> Terms:
-        terms = self._new_terms()
-        index_uses(terms)
-        return terms
+    def _terms(self) -> Terms:
+        fields = {"constant": self.offset, "arity": self._arity} | self.term_fields()
+        return new_terms(self.space.sizes, self.starts, self.members, **fields)
 
     def terms(self) -> Terms:
         """The structure, ready for partial evaluation."""
-        return self._indexed_terms
+        return self._terms
 
     def evaluator(self) -> Evaluator:
-        terms, arities = self._new_terms(), np.diff(self.starts)
-        arity = int(arities.max(initial=0))
-        uniform = 0 < arity <= _UNROLLED and (arities == arity).all()
-        if terms.kind == TABLES and self.space.binary and uniform:
-            return Evaluator(evaluate_bit_tables(arity), terms)
+        terms = self.terms()
+        uniform = terms.arity * terms.soft == len(self.members)
+        if terms.kind == TABLES and self.space.binary and uniform and 0 < terms.arity <= _UNROLLED:
+            return Evaluator(evaluate_bit_tables(terms.arity), terms)
         return Evaluator(evaluate_sum, terms)
 
 
@@ -84,16 +86,9 @@ def flatten(sets: Any) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(f"expected a list of lists of variables, not {sets!r:.80}") from None
 
 
-def finite(name: str, numbers: Any) -> np.ndarray:
-    array = np.array(numbers, float, order="C")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite numbers")
-    return array
-
-
-def rounding(*numbers: np.ndarray) -> float:
-    """The relative error of adding such numbers up."""
-    return 0.0 if all((array == np.rint(array)).all() for array in numbers) else math.ulp(1)
+def _strides(shape: tuple[int, ...]) -> set[int]:
+    """Joining neighbouring axes of an array leaves some of these, and adds none."""
+    return set(accumulate(reversed(shape), mul, initial=1))
 
 
 class TableSum(Sum):
@@ -115,19 +110,38 @@ class TableSum(Sum):
         super().__init__(*flatten(variables), space, direction, optimum)
         if len(tables) != len(variables):
             raise InputError(f"{len(variables)} terms need as many tables, not {len(tables)}")
-        if not isinstance(tables, np.ndarray):
-            tables = [np.ravel(table) for table in tables]
-        elif len(tables):
-            tables = tables.reshape(len(tables), -1)
-        self.offsets, entries = flatten(tables)
-        self.entries = finite("table entries", entries)
-        self._check_table_sizes()
+        if isinstance(tables, np.ndarray) and tables.dtype != object:
+            shapes = [tables.shape[1:]] * len(tables)
+            self.entries = floats("table entries", tables).ravel()
+            self.offsets = np.arange(len(tables) + 1) * math.prod(tables.shape[1:])
+        else:
+            tables = [floats("table entries", table) for table in tables]
+            shapes = [table.shape for table in tables]
+            self.entries = np.concatenate([np.empty(0), *tables], axis=None)
+            self.offsets = np.cumsum([0, *(table.size for table in tables)])
+        self._check_shapes(shapes)
+        if not math.isfinite(self._precision.largest):
+            raise InputError("table entries must be finite numbers")
 
-    def _check_table_sizes(self) -> None:
-        needed = table_sizes(self.starts, self.space.sizes[self.members])
-        given = np.diff(self.offsets)
-        for t in np.flatnonzero(~np.isclose(given, needed, rtol=1e-6)):
+    def _check_shapes(self, shapes: list[tuple[int, ...]]) -> None:
+        sizes = self.space.sizes[self.members]
+        needed, given = table_sizes(self.starts, sizes), np.diff(self.offsets)
+        for t in np.flatnonzero(given != needed):
             raise InputError(f"table {t} has {given[t]} entries, not {needed[t]}")
+        if self.space.binary:  # every shape of the right size only joins neighbouring axes
+            return
+        starts, axes = self.starts.tolist(), sizes.tolist()
+        for table, shape in enumerate(shapes):
+            wanted = tuple(axes[starts[table] : starts[table + 1]])
+            if len(shape) > 1 and shape != wanted and not _strides(shape) <= _strides(wanted):
+                raise InputError(
+                    f"table {table} has the shape {shape}, but its variables have {wanted} values; "
+                    "is it transposed?"
+                )
+
+    @cached_property
+    def _precision(self) -> Precision:
+        return precision_of(self.entries, len(self.offsets) - 1)
 
     @property
     def variables(self) -> list[np.ndarray]:
@@ -143,7 +157,7 @@ class TableSum(Sum):
             "offsets": self.offsets,
             "tables": self.entries,
             "scale": self.scale,
-            "rounding": rounding(self.entries),
+            **self._precision._asdict(),
         }
 
 
@@ -169,5 +183,5 @@ class Conjunctions(Sum):
             "weights": self.weights,
             "wanted": self.wanted,
             "soft": self.soft,
-            "rounding": rounding(self.weights),
+            **precision_of(self.weights, len(self.weights))._asdict(),
         }

@@ -1,6 +1,8 @@
 """A sum of terms over known variables, evaluated in full or only where a trial changed it."""
 
+from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +19,11 @@ from linkmix.compiled import (
     struct,
 )
 from linkmix.problems.trial import Trial
+from linkmix.space import GENE
 
 TABLES, CONJUNCTIONS, FUNCTIONS = range(3)
+LARGE = 2**18  # entries; a sum with more does not fit in the processor's cache
+_INDEX_STEP = 2**17  # terms
 
 
 @struct
@@ -30,27 +35,93 @@ class Terms(Struct):
     weights: Floats
     soft: int  # the terms from this one on add to the violation, not to the value
     scale: float  # divides the value, so that fractions such as fifths still sum exactly
-    rounding: float  # the relative error of an addition; zero where all terms are whole numbers
+    constant: float  # added to the value
+    rounding: float  # the relative error of an addition; zero where all sums are exact
+    largest: float  # no term is further from zero; not known for FUNCTIONS
+    arity: int  # no term reads more variables
 
     offsets: Ints  # TABLES: where each term's table starts. FUNCTIONS: its kernel's address
     tables: Floats
     wanted: Genes  # CONJUNCTIONS: a term counts if each of its variables has this value
     context: Struct  # FUNCTIONS: the first argument of each kernel
 
+    indexed: int  # whether the next three are filled; a search of a dense matrix needs none
     use_starts: Ints  # variable v occurs in the terms uses[use_starts[v]:use_starts[v + 1]]
     uses: Indices
     use_entries: Indices  # where each of those lists it in `variables`
 
 
+def new_terms(sizes: np.ndarray, starts: np.ndarray, variables: np.ndarray, **fields: Any) -> Terms:
+    """Terms with room for their index, which takes no memory until it is filled."""
+    count = len(starts) - 1
+    if "weights" not in fields:
+        fields["weights"] = np.ones(count)
+    unused = {
+        "offsets": np.empty(0, np.int64),
+        "tables": np.empty(0),
+        "wanted": np.empty(0, GENE),
+        "context": Struct(),
+    }
+    return Terms(
+        sizes=sizes,
+        starts=starts,
+        variables=variables,
+        use_starts=np.zeros(len(sizes) + 1, np.int64),
+        uses=np.empty(len(variables), np.uint32),
+        use_entries=np.empty(len(variables), np.uint32),
+        **unused | {"soft": count, "scale": 1.0} | fields,
+    )
+
+
+def changed(terms: Terms, **fields: Any) -> Terms:
+    """Terms over the same variables, with other values in some fields."""
+    return Terms(**{name: getattr(terms, name) for name in Terms.__annotations__} | fields)
+
+
 def index_uses(terms: Terms) -> None:
-    """List the terms of each variable, which partial evaluation needs."""
-    owners = np.repeat(np.arange(len(terms.weights), dtype=np.uint32), np.diff(terms.starts))
-    # Sorting keys that carry their position is several times quicker than a stable argsort.
-    keys = terms.variables.astype(np.int64) << 32 | np.arange(len(owners))
-    terms.use_entries = np.sort(keys).astype(np.uint32)
-    terms.uses = owners[terms.use_entries]
-    counts = np.bincount(terms.variables, minlength=len(terms.sizes))
-    terms.use_starts = np.concatenate([[0], np.cumsum(counts)])
+    """List the terms of each variable, if that has not been done."""
+    for _ in indexing(terms):
+        pass
+
+
+def indexing(terms: Terms) -> Iterator[None]:
+    """`index_uses` in steps of some milliseconds."""
+    scratch = Trial(argument=np.empty(len(terms.sizes), np.int64))
+    while not terms.indexed:
+        _index_step.run(terms, scratch)
+        if not terms.indexed:
+            yield
+
+
+@helper
+def _sort_uses(terms: Terms, cursors: Ints, first: int, last: int) -> None:
+    """A counting sort of the terms from `first` up to `last`, after those before them.
+
+    Only final values reach the index, so several threads may each run all of it at once.
+    """
+    variables, starts = terms.variables, terms.starts
+    if first == 0:
+        for v in range(len(terms.sizes)):
+            cursors[v] = 0
+        for entry in range(len(variables)):
+            cursors[variables[entry]] += 1
+        end = 0
+        for v in range(len(terms.sizes)):
+            cursors[v], end = end, end + cursors[v]
+            terms.use_starts[v + 1] = end
+    uses, use_entries = terms.uses, terms.use_entries
+    for t in range(first, last):
+        for entry in range(starts[t], starts[t + 1]):
+            use = cursors[variables[entry]]
+            uses[use], use_entries[use], cursors[variables[entry]] = t, entry, use + 1
+    terms.indexed |= last == len(starts) - 1
+
+
+@kernel
+def _index_step(terms: Terms, scratch: Trial) -> int:
+    first, scratch.term = scratch.term, min(scratch.term + _INDEX_STEP, len(terms.weights))
+    _sort_uses(terms, scratch.argument, first, scratch.term)
+    return 0
 
 
 def by_term(starts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -60,7 +131,9 @@ def by_term(starts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 
 def table_sizes(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """For each term, the product of its entries' sizes; it stops at 2^40."""
-    return np.rint(np.exp2(by_term(starts, np.log2(sizes)).clip(max=40))).astype(np.int64)
+    with np.errstate(over="ignore"):
+        products = np.multiply.reduceat(np.append(sizes, 1.0), starts[:-1])
+    return np.where(np.diff(starts) > 0, products, 1).clip(max=2**40).astype(np.int64)
 
 
 @helper
@@ -94,7 +167,7 @@ def evaluate_sum(terms: Terms, trial: Trial) -> int:
             value += contribution
         else:
             violation += contribution
-    trial.value = value / terms.scale
+    trial.value = value / terms.scale + terms.constant
     trial.violation = trial.maxcv = violation
     return 0
 
@@ -112,7 +185,7 @@ def evaluate_bit_tables(arity: int) -> Kernel:
             for i in range(arity):
                 row += x[variables[np.uint64(arity * t + i)]] << (arity - 1 - i)
             value += weights[t] * tables[np.uint64(row)]
-        trial.value = value / terms.scale
+        trial.value = value / terms.scale + terms.constant
         return 0
 
     return kernel(evaluate)
@@ -120,7 +193,19 @@ def evaluate_bit_tables(arity: int) -> Kernel:
 
 @kernel
 def evaluate_change(terms: Terms, trial: Trial) -> int:
-    """Store how much the value and the violation changed from the trial's base."""
+    """Store how much the value and the violation changed from the trial's base.
+
+    The value is NaN where a full evaluation, which reads memory in order, would be faster.
+    """
+    if (
+        terms.kind != FUNCTIONS
+        and len(terms.variables) > LARGE
+        and trial.count > len(trial.x) // 16
+    ):
+        trial.value = np.nan
+        return 0
+    if not terms.indexed:
+        _sort_uses(terms, trial.argument, 0, len(terms.weights))
     marks, mark = trial.marks, trial.mark + 1
     trial.mark = mark
     value = violation = magnitude = 0.0

@@ -2,25 +2,37 @@
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.factors import Factors
+from linkmix.algorithms.gray_box.couplings import Couplings, couplings_of, is_pairwise
+from linkmix.algorithms.gray_box.factors import Factors, factors_of
+from linkmix.algorithms.gray_box.pacing import indexed
 from linkmix.algorithms.gray_box.potentials import Potentials
 from linkmix.algorithms.gray_box.replicas import anneal_replicas
-from linkmix.algorithms.gray_box.spins import Spins, couplings_of, is_pairwise
+from linkmix.algorithms.gray_box.spins import Spins
 from linkmix.algorithms.gray_box.walk import advance
 from linkmix.engine import Population, Search, evaluate
 from linkmix.engine.jobs import run_lanes
+from linkmix.problems.terms import Terms
 
 _SAMPLE = 2000  # losses that a temperature is fitted to
 _WORTH_REPLICAS = 50_000  # visits; a shorter run is over before they pay for their setup
 _SINGLE_RANGE = 1e5  # between the hot and the cold temperature, within float32's precision
 
 
+def new_annealer(
+    terms: Terms, sign: float, scored: Population, rng: np.random.Generator
+) -> Search["Annealer"]:
+    if is_pairwise(terms):
+        return Annealer((yield from couplings_of(terms, sign, scored)), rng)
+    yield from indexed(terms, scored)
+    return Annealer(factors_of(terms, sign), rng)
+
+
 class Annealer:
     """Several coroutines may anneal at once."""
 
-    def __init__(self, factors: Factors, rng: np.random.Generator) -> None:
-        self._factors, self._rng = factors, rng
-        self._couplings = pairs = couplings_of(factors) if is_pairwise(factors) else None
+    def __init__(self, model: Factors | Couplings, rng: np.random.Generator) -> None:
+        self._model, self._rng = model, rng
+        self._couplings = pairs = model if isinstance(model, Couplings) else None
         self._idle: list[Potentials | Spins] = []
         self._losses = np.ones(1)
         self.symmetric = pairs is not None and not pairs.biases.any()  # under flipping all bits
@@ -40,7 +52,10 @@ class Annealer:
         if self._couplings and self.replicates and long and hot < _SINGLE_RANGE * cold:
             ends = yield from anneal_replicas(self._couplings, start, sweeps, hot, cold, self._rng)
             return (yield from self.climb((yield from evaluate(ends[:1])))), ends[1:]
-        return (yield from self._walk(start, sweeps, hot, (cold / hot) ** (1 / sweeps)))
+        best, ends = yield from self._walk(start, sweeps, hot, (cold / hot) ** (1 / sweeps))
+        if best.fitness[0] > start.fitness[0] and (best.solutions != ends).any():
+            best = yield from self.climb(best)  # the walk passed it while still warm
+        return best, ends
 
     def _walk(
         self, start: Population, sweeps: int, temperature: float, cooling: float
@@ -58,15 +73,15 @@ class Annealer:
         return best, walk.x[None].copy()
 
     def _new_gains(self) -> Potentials | Spins:
-        if self._couplings is None:
-            return Potentials(self._factors)
-        return Spins(self._couplings, self._factors.terms.scale)
+        model = self._model
+        return Spins(model) if isinstance(model, Couplings) else Potentials(model)
 
     def _temperature(self, rate: float) -> float:
-        losses = self._losses
-        low, high = losses.min() / -np.log(rate), losses.max() / -np.log(rate)
+        unit = self._losses.max()  # so that losses near the largest float do not overflow
+        losses = self._losses / unit
+        low, high = losses.min() / -np.log(rate), 1 / -np.log(rate)
         while high > 1.05 * low:
-            middle = np.sqrt(low) * np.sqrt(high)
+            middle = np.sqrt(low * high)
             accepted = np.exp(losses / -middle).sum()
             low, high = (middle, high) if accepted < rate * len(losses) else (low, middle)
-        return float(high)
+        return float(high * unit)

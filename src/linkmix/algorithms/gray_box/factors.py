@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from linkmix.compiled import Floats, Genes, Indices, Ints, Struct, helper, kernel, struct
-from linkmix.problems.terms import CONJUNCTIONS, Terms
+from linkmix.problems.terms import CONJUNCTIONS, Terms, index_uses
 from linkmix.space import GENE
 
 
@@ -40,14 +40,16 @@ def row_at(factors: Factors, t: int, x: Genes) -> int:
     return row
 
 
-def factors_of(terms: Terms, sign: float, tables: np.ndarray, offsets: np.ndarray) -> Factors:
-    """The terms, looked up in these tables."""
+def factors_of(terms: Terms, sign: float) -> Factors:
+    index_uses(terms)
+    counted = terms.kind == CONJUNCTIONS
+    tables, offsets = _counting_tables(terms) if counted else (terms.tables, terms.offsets)
     factors = Factors(
         terms=terms,
         starts=terms.starts,
         variables=terms.variables,
         strides=np.ones(len(terms.variables), np.int64),
-        marked=terms.wanted if terms.kind == CONJUNCTIONS else np.full(len(terms.uses), -1, GENE),
+        marked=terms.wanted if counted else np.full(len(terms.uses), -1, GENE),
         offsets=offsets,
         weights=sign * terms.weights,
         tables=tables,
@@ -58,7 +60,7 @@ def factors_of(terms: Terms, sign: float, tables: np.ndarray, offsets: np.ndarra
     return factors
 
 
-def counting_tables(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+def _counting_tables(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
     """One table for all conjunctions: each match is a step toward its only 1, at the end."""
     arities = np.diff(terms.starts)
     table = np.zeros(arities.max(initial=0) + 1)
@@ -69,7 +71,7 @@ def counting_tables(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
 def _penalties(terms: Terms) -> np.ndarray:
     """For each hard term, a little more than the cheapest of its variables has at stake."""
     arities, edge = np.diff(terms.starts), terms.starts[terms.soft]
-    soft = terms.weights[: terms.soft]
+    soft = np.abs(terms.weights[: terms.soft])
     shares = np.repeat(soft, arities[: terms.soft])
     stakes = np.bincount(terms.variables[:edge], shares, len(terms.sizes))
     typical = np.median(stakes[stakes > 0]) if stakes.any() else 1.0

@@ -3,11 +3,16 @@
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors
+from linkmix.algorithms.gray_box.pacing import paced, with_room
 from linkmix.compiled import Indices, Ints, Struct, helper, kernel, struct
+from linkmix.engine import Population, Search
+from linkmix.engine.jobs import run_lanes
+from linkmix.engine.lane import DONE, WORKED, Lane
 
 MAX_TABLE = 2**20  # cells
 MAX_CELLS = 2**25  # in all tables: 130 MB of messages
-MAX_WORK = 2**29  # additions, which nothing interrupts: under a second
+MAX_WORK = 2**29  # additions: about a second
+_STEP_WORK = 64  # of linking a factor or trying a variable
 _FREE, _QUEUED, _ELIMINATED = range(3)
 
 
@@ -26,18 +31,21 @@ class Ordering(Struct):
     largest: int
     work: int
 
-    first_limit: int
+    pass_limit: int  # on the cells of a table; it doubles with each pass, up to `limit`
     limit: int
-    remaining: Indices
+    remaining: Indices  # the first `left` were not eliminated before this pass
+    left: int
+    linked: int  # factors that are in the lists of their variables
     heads: Ints  # a linked list of entries for each variable
     next_entry: Ints
     owners: Ints
     stamps: Ints
     stamp: int
     stack: Indices
+    top: int
 
 
-def plan(factors: Factors, limit: int) -> Ordering | None:
+def plan(factors: Factors, limit: int, scored: Population) -> Search[Ordering | None]:
     """None if the interaction graph is too tangled for tables of `limit` cells, a power of two."""
     terms, sizes, first = factors.terms, factors.terms.sizes, len(factors.weights)
     open_uses = terms.use_starts[:-1][(sizes > 1) & (np.diff(terms.use_starts) > 0)]
@@ -47,8 +55,8 @@ def plan(factors: Factors, limit: int) -> Ordering | None:
     room = len(factors.variables) + (count + 1) * limit.bit_length()
     extended = Factors(
         terms=factors.terms,
-        starts=with_room(factors.starts, first + count + 1),
-        variables=with_room(factors.variables, room),
+        starts=(yield from with_room(factors.starts, first + count + 1, scored)),
+        variables=(yield from with_room(factors.variables, room, scored)),
     )
     ordering = Ordering(
         factors=extended,
@@ -58,22 +66,22 @@ def plan(factors: Factors, limit: int) -> Ordering | None:
         buckets=np.full(count, -1),
         next_in_bucket=np.full(first + count, -2),
         # No variable can go with a table smaller than those of its terms.
-        first_limit=min(2 ** int(np.diff(factors.starts).min(initial=20).clip(1)), limit),
+        pass_limit=min(2 ** int(np.diff(factors.starts).min(initial=20).clip(1)), limit),
         limit=limit,
         remaining=variables,
+        left=count,
         heads=np.full(len(sizes), -1),
         next_entry=np.empty(room, np.int64),
         owners=np.empty(room, np.int64),
         stamps=np.zeros(len(sizes), np.int64),
         stack=np.empty(count, np.uint32),
     )
-    return ordering if _order.run(ordering) else None
+    yield from run_lanes(scored, _order, ordering)
+    return ordering if ordering.count == count and _within_limits(ordering) else None
 
 
-def with_room(array: np.ndarray, size: int) -> np.ndarray:
-    larger = np.empty(size, array.dtype)
-    larger[: len(array)] = array
-    return larger
+def _within_limits(ordering: Ordering) -> bool:
+    return ordering.cells <= MAX_CELLS and ordering.work <= MAX_WORK
 
 
 @helper
@@ -118,33 +126,43 @@ def _eliminate(ordering: Ordering, v: int, limit: int) -> bool:
     return True
 
 
+@helper
+def _pop(ordering: Ordering) -> None:
+    """Try to eliminate the variable on top of the stack. Its neighbours are then tried next."""
+    factors, status, stack = ordering.factors, ordering.status, ordering.stack
+    ordering.top -= 1
+    v, message = stack[ordering.top], ordering.first + ordering.count
+    status[v] = _FREE
+    if _eliminate(ordering, v, ordering.pass_limit):
+        for entry in range(factors.starts[message], factors.starts[message + 1]):
+            u = factors.variables[entry]
+            if status[u] == _FREE:
+                stack[ordering.top], status[u] = u, _QUEUED
+                ordering.top += 1
+
+
 @kernel
-def _order(ordering: Ordering) -> int:
-    factors, status, remaining = ordering.factors, ordering.status, ordering.remaining
-    stack, left, limit, linked = ordering.stack, len(remaining), ordering.first_limit, 0
-    while left:
-        for top in range(left):
-            stack[top], status[remaining[top]] = remaining[top], _QUEUED
-        top = left
-        while top:
-            while linked < ordering.first + ordering.count:
-                _link(ordering, linked)
-                linked += 1
-            top -= 1
-            status[stack[top]] = _FREE
-            if _eliminate(ordering, stack[top], limit):
-                for entry in range(factors.starts[linked], factors.starts[linked + 1]):
-                    u = factors.variables[entry]
-                    if status[u] == _FREE:
-                        stack[top], status[u] = u, _QUEUED
-                        top += 1
-        kept = 0
-        for at in range(left):
-            remaining[kept] = remaining[at]
-            kept += status[remaining[at]] == _FREE
-        left = kept
-        stuck = left > 0 and limit >= ordering.limit
-        if stuck or ordering.cells > MAX_CELLS or ordering.work > MAX_WORK:
-            return 0
-        limit *= 2
-    return 1
+def _order(ordering: Ordering, lane: Lane) -> int:
+    """One pass over the remaining variables, or a piece of one."""
+    status, remaining = ordering.status, ordering.remaining
+    if ordering.top == 0:
+        for at in range(ordering.left):
+            ordering.stack[at], status[remaining[at]] = remaining[at], _QUEUED
+        ordering.top = ordering.left
+    while ordering.top:
+        if ordering.linked < ordering.first + ordering.count:
+            _link(ordering, ordering.linked)
+            ordering.linked += 1
+        else:
+            _pop(ordering)
+        lane.counter = paced(lane, lane.counter + _STEP_WORK)
+        if lane.trial.overdue and ordering.top:
+            return WORKED
+    kept = 0
+    for at in range(ordering.left):
+        remaining[kept] = remaining[at]
+        kept += status[remaining[at]] == _FREE
+    stuck = ordering.pass_limit >= ordering.limit
+    ordering.left, ordering.pass_limit = kept, 2 * ordering.pass_limit
+    too_large = ordering.cells > MAX_CELLS or ordering.work > MAX_WORK
+    return DONE if kept == 0 or stuck or too_large else WORKED

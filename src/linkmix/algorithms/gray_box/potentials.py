@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from linkmix.algorithms.gray_box.factors import Factors, row_at, step
-from linkmix.algorithms.gray_box.walk import NOISE, Walk, moved, new_walk
+from linkmix.algorithms.gray_box.walk import NOISE, RESET_STEP, Walk, moved, new_walk
 from linkmix.compiled import Floats, Ints, Struct, helper, kernel, struct
 from linkmix.engine.lane import Lane
 from linkmix.problems.terms import CONJUNCTIONS
 
+_USUAL_ARITY = 8  # longer terms are conjunctions, which few moves bring near to holding
 _RAISE = 1.08  # the penalty of a hard factor, in each sweep that finds it broken
 _KEPT = 0.85  # the power of its raises that the next walk starts with
 
@@ -36,10 +37,14 @@ class Potentials:
             slots=np.concatenate([[0], np.cumsum(terms.sizes)]),
             sums=np.empty(terms.sizes.sum()),
         )
+        values = int(terms.sizes @ np.diff(terms.use_starts))
         self.walk = self._state.walk = new_walk(
-            len(terms.sizes), terms.scale, gains=self._state, reset=_reset.address
+            terms,
+            move_work=1 + 2 * values * min(terms.arity, _USUAL_ARITY) // len(terms.sizes),
+            gains=self._state,
+            reset=_reset.address,
+            sweep=_sweep.address,
         )
-        self.walk.sweep = _sweep.address
 
     def losses(self) -> np.ndarray:
         """What the best change of each variable would lose, where the walk ended."""
@@ -62,16 +67,17 @@ def _contribute(state: _Potentials, t: int, weight: float) -> None:
 
 
 @kernel
-def _reset(state: _Potentials, _: Lane) -> int:
-    factors = state.factors
-    for slot in range(len(state.sums)):
+def _reset(state: _Potentials, lane: Lane) -> int:
+    factors, first = state.factors, lane.cursor
+    for slot in range(len(state.sums) if first == 0 else 0):
         state.sums[slot] = 0
-    for t in range(len(state.rows)):
+    lane.cursor = min(first + RESET_STEP, len(state.rows))
+    for t in range(first, lane.cursor):
         state.rows[t], least = row_at(factors, t, state.walk.x), factors.weights[t]
         if state.weights[t] != least:
             state.weights[t] = least * (state.weights[t] / least) ** _KEPT
         _contribute(state, t, state.weights[t])
-    return 0
+    return lane.cursor == len(state.rows)
 
 
 @helper

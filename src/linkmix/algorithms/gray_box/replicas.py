@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.spins import Couplings
+from linkmix.algorithms.gray_box.couplings import Couplings
+from linkmix.algorithms.gray_box.pacing import paced
 from linkmix.algorithms.gray_box.walk import NOISE, VARIATES
 from linkmix.compiled import Indices, Ints, Struct, below, helper, kernel, struct
 from linkmix.compiled.vectors import (
@@ -116,4 +117,6 @@ def _sweep(replicas: _Replicas, lane: Lane) -> int:
     lane.spent = min(end - trials, lane.allowance)
     _visit(replicas, trials // WIDTH, (trials + lane.spent) // WIDTH, lane.step)
     lane.cursor += lane.spent
+    work = lane.spent * (1 + replicas.starts[length] // length) // (WIDTH // 2)
+    lane.counter = paced(lane, lane.counter + work)
     return WORKED

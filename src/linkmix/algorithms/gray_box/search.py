@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.annealing import Annealer
+from linkmix.algorithms.gray_box.annealing import Annealer, new_annealer
+from linkmix.algorithms.gray_box.clipping import Clipping
+from linkmix.algorithms.gray_box.couplings import is_dense, is_pairwise
 from linkmix.algorithms.gray_box.crossover import cross
-from linkmix.algorithms.gray_box.elimination import Exact, eliminate
-from linkmix.algorithms.gray_box.factors import Factors
+from linkmix.algorithms.gray_box.elimination import Exact
+from linkmix.algorithms.gray_box.pacing import PIECE, indexed
 from linkmix.algorithms.gray_box.tabulation import tabulate
 from linkmix.algorithms.pyramid import P3
 from linkmix.compiled.vectors import WIDTH
 from linkmix.engine import Climbing, Population, Run, Search, evaluate, together
 from linkmix.errors import InputError
 from linkmix.linkage import Family, GraphTree
-from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, Terms, by_term
+from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, LARGE, Terms, by_term
 
-PROVED = "proved optimal by exact elimination"
 _HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
 _FAILURES = 5  # rounds without a gain that end a lineage
+_LEARNABLE = 1000  # values of all variables, beyond which a tree is not learned but derived
 _LARGEST_BLOCK = 12  # bits of a term whose instances are all tried
 
 
@@ -37,32 +40,51 @@ class GrayBox:
             best = yield from Climbing().climb(
                 best, Family.singletons(np.arange(run.length)), run.sizes
             )
-        factors = yield from tabulate(run, terms, best)
-        if factors is None:
-            yield from P3(
-                model=GraphTree() if run.length > 1000 else P3().model, growth=1.2
-            ).search(run)
+        tabulated = yield from tabulate(run, terms, best)
+        if tabulated is None:
+            learns = (run.sizes - 1).sum() <= _LEARNABLE
+            yield from P3(model=P3().model if learns else GraphTree(), growth=1.2).search(run)
             return None
-        exact, rounds = Exact(factors), None
-        while not (ordering := exact.affordable(run.evaluations)):
-            rounds = rounds or _Rounds(run, factors)
-            best = yield from rounds.next(best)
-        yield from evaluate(eliminate(factors, ordering, best.solutions[0])[None])
-        return PROVED
+        return (yield from _search_tables(run, tabulated, best))
+
+
+def _search_tables(run: Run, terms: Terms, best: Population) -> Search[str]:
+    clipping, rounds, exact = Clipping(terms, run.sign), None, None
+    while True:
+        # Even planning takes long on a very large sum, so a short run climbs first.
+        due = rounds is not None or len(terms.variables) <= 4 * LARGE
+        if due and not _is_large_matrix(terms):
+            yield from indexed(terms, best)
+            exact = exact or Exact(terms, run.sign, climbed=rounds is not None)
+            if proof := (yield from exact.attempt(best, run.evaluations)):
+                return proof
+        clipped = clipping.tighter(*best.member(0).score)
+        if clipped or rounds is None:
+            annealer = yield from new_annealer(clipped or terms, run.sign, best, run.rng)
+            rounds = _Rounds(run, terms, annealer)
+        best = yield from rounds.next(best)
+
+
+def _is_large_matrix(terms: Terms) -> bool:
+    """Neither elimination nor crossover helps on one, and their index would double its memory."""
+    return len(terms.variables) > LARGE and is_pairwise(terms) and is_dense(terms)
 
 
 class _Rounds:
-    def __init__(self, run: Run, factors: Factors) -> None:
-        self._run, self._terms = run, factors.terms
-        self._annealer = Annealer(factors, run.rng)
-        self._blocks, self._block_sweeps = _blocks(factors)
-        self._credit = self._block_sweeps
+    def __init__(self, run: Run, terms: Terms, annealer: Annealer) -> None:
+        self._run, self._terms, self._annealer = run, terms, annealer
+        self._crosses = not _is_large_matrix(terms)
+        self._credit = 0.0  # sweeps that climbing along terms may take
         self._first_sweeps = self._sweeps = 16
         self._parent: Population | None = None
         self._failures = 0
         # The stall rule waits in proportion to the length; these trials are too cheap for that.
         speed = WIDTH if self._annealer.replicates else 1
         run.stretch_patience(speed * (500 / run.length) ** (2 / 3))
+
+    @cached_property
+    def _blocks(self) -> tuple[list[Family], float]:
+        return _blocks(self._terms, self._run.sign)
 
     def next(self, best: Population) -> Search[Population]:
         """A round of the current lineage; one that has stalled makes way for a longer one."""
@@ -91,13 +113,15 @@ class _Rounds:
         child, ends = yield from self._annealer.anneal(parent, self._sweeps, hot, _COLD)
         child = yield from self._absorb(child, ends[: 1 + self._sweeps // 32])
         self._credit += self._sweeps / 4
-        if len(self._blocks) and self._credit >= self._block_sweeps:
-            self._credit -= self._block_sweeps
-            child = yield from Climbing().climb(child, self._blocks, self._run.sizes)
+        portions, sweeps = self._blocks
+        if self._credit >= 0:
+            self._credit -= sweeps
+            for blocks in portions:
+                child = yield from Climbing().climb(child, blocks, self._run.sizes)
         return child
 
     def _absorb(self, parent: Population, donors: Iterable[np.ndarray]) -> Search[Population]:
-        for donor in donors:
+        for donor in donors if self._crosses else ():
             parent = yield from cross(self._terms, parent, donor)
             if self._annealer.symmetric:
                 parent = yield from cross(self._terms, parent, 1 - donor)
@@ -108,18 +132,26 @@ def _scopes(terms: Terms) -> Family:
     return Family(terms.variables, terms.starts[:-1], terms.starts[1:])
 
 
-def _blocks(factors: Factors) -> tuple[Family, float]:
-    """The tables that could deceive single changes, and the sweeps that climbing them costs."""
-    terms = factors.terms
-    family = _scopes(terms)
-    if family.sizes.max(initial=0) <= 2:
-        return family.select(np.arange(0)), 0
+def _blocks(terms: Terms, sign: float) -> tuple[list[Family], float]:
+    """The tables that could deceive single changes, and the sweeps that climbing them costs.
+
+    They come in portions, between which the engine looks at the clock.
+    """
+    weights = sign * terms.weights[: terms.soft] if terms.arity > 2 else np.empty(0)
+    # Among conjunctions, only a reward can be a needle.
+    needles = weights > 0 if terms.kind == CONJUNCTIONS else weights != 0
+    if not needles.any():
+        return [], 0
+    family, bits = _scopes(terms), np.log2(terms.sizes)[terms.variables]
     # A term that names a variable twice counts as too large.
-    bits = np.where(factors.strides > 0, np.log2(terms.sizes)[terms.variables], 64)
+    again = (np.diff(terms.uses) == 0) & (np.diff(terms.variables[terms.use_entries]) == 0)
+    bits[terms.use_entries[1:][again]] = 64
     bits = by_term(terms.starts, bits)
     chosen = (family.sizes > 2) & (bits < _LARGEST_BLOCK + 0.5)
-    if terms.kind == CONJUNCTIONS:  # only a reward can be a needle
-        chosen &= factors.weights > 0
-    return family.select(chosen), 4 * (np.exp2(bits[chosen]) @ family.sizes[chosen]) / len(
-        terms.sizes
-    )
+    blocks = np.flatnonzero(chosen[: terms.soft] & needles)
+    visits = np.cumsum(4 * np.exp2(bits[blocks]) * family.sizes[blocks])
+    if not len(blocks):
+        return [], 0
+    pieces = visits * len(terms.variables) / len(terms.sizes) // PIECE
+    portions = np.split(blocks, np.flatnonzero(np.diff(pieces)) + 1)
+    return [family.select(portion) for portion in portions], visits[-1] / len(terms.sizes)

@@ -4,70 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.factors import Factors, step
-from linkmix.algorithms.gray_box.walk import Walk, moved, new_walk
-from linkmix.compiled import Floats, Indices, Ints, Struct, helper, kernel, struct
+from linkmix.algorithms.gray_box.couplings import Couplings
+from linkmix.algorithms.gray_box.walk import RESET_STEP, Walk, moved, new_walk
+from linkmix.compiled import Floats, Struct, helper, kernel, struct
 from linkmix.engine.lane import Lane
-
-_DENSE = 0.25  # from this share of pairs on, whole rows are added faster than their entries
-
-
-@struct
-class Couplings(Struct):
-    """With spins s = 2x - 1, a flip of v gains -s[v] * (biases[v] + (matrix @ s)[v])."""
-
-    biases: Floats
-    starts: Ints
-    neighbours: Indices  # empty where the rows are dense
-    strengths: Floats
-    places: Ints  # while a row is collected: where each neighbour is in it
-
-
-def is_pairwise(factors: Factors) -> bool:
-    terms = factors.terms
-    unconstrained = terms.soft == len(terms.weights) and len(terms.variables) > 0
-    return bool(unconstrained and (terms.sizes == 2).all() and np.diff(terms.starts).max() <= 2)
-
-
-def couplings_of(factors: Factors) -> Couplings:
-    length, uses = len(factors.terms.sizes), len(factors.variables)
-    dense = uses > _DENSE * length**2
-    couplings = Couplings(
-        biases=np.zeros(length),
-        starts=np.zeros(length + 1, np.int64),
-        neighbours=np.empty(0 if dense else uses, np.uint32),
-        strengths=np.zeros(length**2 if dense else uses),
-        places=np.full(length, -1),
-    )
-    _collect.run(factors, couplings)
-    return couplings
-
-
-@kernel
-def _collect(factors: Factors, couplings: Couplings) -> int:
-    terms, tables, places = factors.terms, factors.tables, couplings.places
-    length, dense, end = len(places), len(couplings.neighbours) == 0, 0
-    for v in range(length):
-        for use in range(terms.use_starts[v], terms.use_starts[v + 1]):
-            t, own = terms.uses[use], terms.use_entries[use]
-            other = factors.starts[t] + factors.starts[t + 1] - 1 - own
-            low = high = factors.offsets[t]
-            if other != own:
-                low, high = low + step(factors, other, 0), high + step(factors, other, 1)
-            off, on, half = step(factors, own, 0), step(factors, own, 1), factors.weights[t] / 2
-            at_low = half * (tables[low + on] - tables[low + off])
-            at_high = half * (tables[high + on] - tables[high + off])
-            couplings.biases[v] += at_high + at_low
-            if at_high != at_low:
-                u = factors.variables[other]
-                if dense:
-                    places[u] = end + u
-                elif places[u] < couplings.starts[v]:
-                    places[u], couplings.neighbours[end] = end, u
-                    end += 1
-                couplings.strengths[places[u]] += at_high - at_low
-        couplings.starts[v + 1] = end = end + length * dense
-    return 0
 
 
 @struct
@@ -81,11 +21,15 @@ class _Fields(Struct):
 class Spins:
     """A walk, and the gains that steer it."""
 
-    def __init__(self, couplings: Couplings, scale: float) -> None:
+    def __init__(self, couplings: Couplings) -> None:
         spins, fields = np.empty((2, len(couplings.biases)))
         self._state = _Fields(couplings=couplings, spins=spins, fields=fields)
         self.walk = self._state.walk = new_walk(
-            len(spins), scale, gains=self._state, reset=_reset.address, sweep=_sweep.address
+            couplings.terms,
+            move_work=1 + couplings.starts[-1] // len(spins),
+            gains=self._state,
+            reset=_reset.address,
+            sweep=_sweep.address,
         )
 
     def losses(self) -> np.ndarray:
@@ -106,12 +50,14 @@ def _spread(couplings: Couplings, fields: Floats, v: Any, change: float) -> None
 
 
 @kernel
-def _reset(state: _Fields, _: Lane) -> int:
-    for v in range(len(state.spins)):
+def _reset(state: _Fields, lane: Lane) -> int:
+    first, length = lane.cursor, len(state.spins)
+    for v in range(length if first == 0 else 0):
         state.spins[v], state.fields[v] = 2 * state.walk.x[v] - 1, state.couplings.biases[v]
-    for v in range(len(state.spins)):
+    lane.cursor = min(first + RESET_STEP, length)
+    for v in range(first, lane.cursor):
         _spread(state.couplings, state.fields, np.uint64(v), state.spins[v])
-    return 0
+    return lane.cursor == length
 
 
 @kernel

@@ -2,31 +2,35 @@
 
 import numpy as np
 
-from linkmix.algorithms.gray_box.factors import Factors, counting_tables, factors_of
 from linkmix.compiled import Floats, Genes, Ints, Struct, kernel, struct
 from linkmix.engine import Population, Run, Search
 from linkmix.engine.jobs import run_lanes
 from linkmix.engine.lane import DONE, WORKED, Lane
-from linkmix.problems.terms import CONJUNCTIONS, TABLES, Terms, table_sizes, term
+from linkmix.problems.extremes import refuse_hidden_terms
+from linkmix.problems.numbers import precision_of
+from linkmix.problems.terms import FUNCTIONS, TABLES, Terms, changed, table_sizes, term
 from linkmix.space import GENE
 
 MAX_ENTRIES = 2**24  # in all tables
 MAX_TABLE = 2**14  # beyond this, a search asks for fewer values of a function than it has
 
 
-def tabulate(run: Run, terms: Terms, scored: Population) -> Search[Factors | None]:
-    """The terms as factors. None if their tables are too large, or not finite."""
-    if terms.kind == CONJUNCTIONS:
-        return factors_of(terms, run.sign, *counting_tables(terms))
-    if terms.kind == TABLES:
-        return factors_of(terms, run.sign, terms.tables, terms.offsets)
+def tabulate(run: Run, terms: Terms, scored: Population) -> Search[Terms | None]:
+    """The terms with tables in place of functions. None if those are too large, or not finite."""
+    if terms.kind != FUNCTIONS:
+        return terms
     cells = table_sizes(terms.starts, terms.sizes[terms.variables])
     if cells.max(initial=0) > MAX_TABLE or cells.sum() > MAX_ENTRIES:
         return None
     offsets = np.concatenate([[0], np.cumsum(cells)])
     tables, x = np.empty(offsets[-1]), np.zeros(run.length, GENE)
     yield from run_lanes(scored, _fill, _Tables(terms=terms, offsets=offsets, tables=tables, x=x))
-    return factors_of(terms, run.sign, tables, offsets) if np.isfinite(tables).all() else None
+    if not np.isfinite(tables).all():
+        return None
+    precision = precision_of(tables, len(cells))._asdict()
+    tabulated = changed(terms, kind=TABLES, offsets=offsets, tables=tables, **precision)
+    refuse_hidden_terms(tabulated, run.sign)
+    return tabulated
 
 
 @struct

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from linkmix.algorithms.gray_box.pacing import paced
 from linkmix.compiled import (
     Floats,
     Genes,
@@ -16,17 +17,21 @@ from linkmix.compiled import (
     struct,
 )
 from linkmix.engine.lane import DONE, GAINED, REJECTED, WORKED, Lane, better, copy
+from linkmix.problems.terms import Terms
 from linkmix.space import GENE
 
 CHUNK = 1024  # variables that share one draw from the random stream
 NOISE = 4096  # a table of exponential variates takes the place of `exp` in the Metropolis test
-_QUENCH = 3  # sweeps at zero temperature that end a walk
+RESET_STEP = 2**16  # terms or variables
+_QUENCH = 3  # sweeps at zero temperature that end a walk that breaks hard terms
+_LONGEST_QUENCH = 200  # any other ends at a local optimum, unless rounding makes it cycle
+_COSTLY = 256  # the work of a move beyond which a walk is likely to be cut short
 
 
 @struct
 class Walk(Struct):
     gains: Struct  # the first argument of the two kernels, which keep it up to date
-    reset: int  # the kernel that computes them at `x`
+    reset: int  # the kernel that computes them at `x`, from `lane.cursor` on; true once it is done
     sweep: int  # the kernel that visits the variables from `first` up to `last`
     first: int
     last: int
@@ -34,7 +39,11 @@ class Walk(Struct):
     draw: int  # variable v of the chunk uses noise[draw + v]
 
     sweeps: int
-    left: int
+    left: int  # sweeps above zero temperature; negative during the quench
+    moves: int  # in this sweep
+    move_work: int
+    visit_work: int
+    work: int  # since the last pause
     temperature: float
     cooling: float  # the factor from one sweep to the next
 
@@ -51,9 +60,11 @@ _QUANTILES = -np.log((np.arange(NOISE) + 0.5) / NOISE)
 VARIATES = np.resize(np.random.default_rng(0).permutation(_QUANTILES), NOISE + CHUNK)
 
 
-def new_walk(length: int, scale: float, **fields: Any) -> Walk:
+def new_walk(terms: Terms, **fields: Any) -> Walk:
+    length = len(terms.sizes)
     x, log = np.empty(length, GENE), np.empty(length + 1, np.uint32)
-    return Walk(x=x, log=log, noise=VARIATES, scale=scale, **fields)
+    visit_work = int(terms.sizes.mean()) - 1
+    return Walk(x=x, log=log, noise=VARIATES, scale=terms.scale, visit_work=visit_work, **fields)
 
 
 @helper
@@ -61,6 +72,7 @@ def moved(walk: Walk, lane: Lane, v: Any) -> None:
     """Note a change of v, after `value` and `feasibility`. The lane holds the best point."""
     log, logged = walk.log, walk.logged
     log[logged] = v
+    walk.moves += 1
     walk.logged = logged = min(logged + 1, len(log) - 1)
     if better(walk.feasibility, walk.value, lane.feasibility, walk.record):
         trial, x, overflowed = lane.trial, walk.x, logged == len(log) - 1
@@ -69,30 +81,47 @@ def moved(walk: Walk, lane: Lane, v: Any) -> None:
             trial.x[u] = trial.base[u] = x[u]
         lane.value += (walk.value - walk.record) / walk.scale
         lane.feasibility, walk.record, walk.logged = walk.feasibility, walk.value, 0
-        lane.drifted = lane.counter = 1
+        lane.counter = 1
 
 
 @kernel
 def advance(walk: Walk, lane: Lane) -> int:
-    """Each visit to a variable is a trial. Gains are announced only where a chunk ends."""
+    """Each visit to a variable is a trial. Gains are announced only where a chunk ends.
+
+    `lane.counter` says that this chunk has had a gain, and `lane.step` that this walk has.
+    """
     length = len(walk.x)
     if lane.phase == 0:
         copy(lane.trial.x, walk.x)
         walk.value = walk.record = walk.logged = walk.last = 0
-        walk.feasibility, walk.left, lane.phase = lane.feasibility, walk.sweeps + _QUENCH, 1
-        call(walk.reset, walk.gains, lane)
+        walk.feasibility, walk.left, walk.moves, lane.phase = lane.feasibility, walk.sweeps, 0, 1
+    if lane.phase == 1:
+        if not call(walk.reset, walk.gains, lane):
+            lane.trial.overdue = 1
+            return WORKED
+        lane.phase = 2
     if walk.last == length:
-        walk.last, walk.left = 0, walk.left - 1
-        walk.temperature *= walk.cooling * (walk.left > _QUENCH)
-    if walk.left == 0:
-        return DONE
+        patience = _QUENCH if walk.feasibility < 0 else _LONGEST_QUENCH
+        settled = walk.temperature == 0 and walk.moves == 0 and walk.feasibility == 0
+        if settled or walk.left <= 1 - patience:
+            lane.drifted |= lane.step
+            return DONE
+        walk.last, walk.moves, walk.left = 0, 0, walk.left - 1
+        walk.temperature *= walk.cooling * (walk.left > 0)
     walk.first = walk.last
     if walk.first % CHUNK == 0:
         walk.draw = below(lane.stream, NOISE) - walk.first
     end = min(walk.first // CHUNK * CHUNK + CHUNK, length)
     walk.last = min(end, walk.first + lane.allowance)
+    moves = walk.moves
     call(walk.sweep, walk.gains, lane)
     lane.spent, lane.outcome = walk.last - walk.first, REJECTED
+    work = (walk.moves - moves) * walk.move_work + lane.spent * walk.visit_work
+    walk.work = paced(lane, walk.work + work)
+    lane.step |= lane.counter
+    # A costly anneal that is cut short leaves the result at the last local optimum.
+    if walk.cooling == 0 or walk.move_work < _COSTLY:
+        lane.drifted |= lane.step
     if walk.last == end and lane.counter:
         lane.outcome, lane.counter = GAINED, 0
     return WORKED

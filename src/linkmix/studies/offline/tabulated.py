@@ -36,7 +36,8 @@ def tabulated(problem: Problem) -> Problem:
     if not (isinstance(problem, Sum) and problem.space.binary):
         return problem
     terms = problem.terms()
-    if terms.kind != TABLES or not 0 < len(terms.weights) <= _MAX_TABLES << _BITS:
+    plain = terms.kind == TABLES and terms.soft == len(terms.weights) and not terms.constant
+    if not plain or not 0 < len(terms.weights) <= _MAX_TABLES << _BITS:
         return problem
     rows = np.arange(1 << 2 * _BITS)
     tables: dict[tuple[int, int], np.ndarray] = {}
