@@ -24,6 +24,7 @@ class Factors(Struct):
     offsets: Ints
     weights: Floats  # of a hard factor, the penalty that a search starts with
     tables: Floats
+    places: Ints  # while strides are set: each variable's first entry in its latest factor
 
 
 @helper
@@ -53,6 +54,7 @@ def factors_of(terms: Terms, sign: float) -> Factors:
         offsets=offsets,
         weights=sign * terms.weights,
         tables=tables,
+        places=np.full(len(terms.sizes), -1),
     )
     _set_strides.run(factors)
     if terms.soft < len(terms.weights):
@@ -86,13 +88,16 @@ def _set_strides(factors: Factors) -> int:
     for t in range(len(terms.weights) if terms.kind != CONJUNCTIONS else 0):
         for entry in range(terms.starts[t + 1] - 1, terms.starts[t], -1):
             strides[entry - 1] = strides[entry] * terms.sizes[terms.variables[entry]]
-    for use in range(len(terms.uses) - 1, 0, -1):
-        entry, earlier = terms.use_entries[use], terms.use_entries[use - 1]
-        repeated = terms.variables[entry] == terms.variables[earlier]
-        if repeated and terms.uses[use] == terms.uses[use - 1]:
+    places = factors.places
+    for t in range(len(terms.weights)):
+        for entry in range(terms.starts[t], terms.starts[t + 1]):
+            earlier = places[terms.variables[entry]]
+            if earlier < terms.starts[t]:
+                places[terms.variables[entry]] = entry
+                continue
             if terms.kind != CONJUNCTIONS:
                 strides[earlier] += strides[entry]
             elif factors.marked[entry] == factors.marked[earlier]:  # or else it never holds
-                factors.offsets[terms.uses[use]] += 1
+                factors.offsets[t] += 1
             strides[entry] = 0
     return 0
