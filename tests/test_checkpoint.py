@@ -12,7 +12,7 @@ from objectives import Recorded, course, rugged, trap, wait_until
 
 import linkmix
 from linkmix import InputError
-from linkmix.engine.journal import Journal
+from linkmix.history.journal import Journal
 from linkmix.integrations.command import Command
 
 

@@ -152,8 +152,8 @@ def test_an_ioh_problem_serves(preset, way):
 
 
 def test_a_compiled_function_is_called_without_python(preset, monkeypatch):
-    monkeypatch.setattr("linkmix.api.evaluation.python_call", None)
-    monkeypatch.setattr("linkmix.api.solving.BatchedRunner", None)
+    monkeypatch.setattr("linkmix.engine.session.python_call", None)
+    monkeypatch.setattr("linkmix.engine.execution.BatchedRunner", None)
     assert linkmix.maximize(compiled_sum, 10, algorithm=preset, target=10, seed=1).fun == 10
 
 

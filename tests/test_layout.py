@@ -13,6 +13,7 @@ SOURCE = Path(linkmix.__file__).parent
 LAYERS = [
     "errors tolerance",
     "fingerprint importing space storage",
+    "writing",
     "objective compiled",
     "workers",
     "problems",

@@ -8,7 +8,8 @@ import pytest
 
 import linkmix
 from linkmix.api import PRESETS
-from linkmix.engine import Mixing, Population, cache, evaluate
+from linkmix.engine import Mixing, Population, evaluate
+from linkmix.history import cache
 from linkmix.linkage import Family
 from linkmix.problems import HIFF, NK, Trap
 
@@ -84,7 +85,7 @@ def test_the_cache_stays_within_its_bound(monkeypatch):
     gates, problem = [], NK(60)
 
     def script(run):
-        gates.append(run._gate)
+        gates.append(run.history)
         return linkmix.preset("gomea").search(run)
 
     result = linkmix.maximize(

@@ -9,14 +9,18 @@ if TYPE_CHECKING:
     from linkmix.errors import InputError
     from linkmix.formats import read_problem
     from linkmix.plots.run import plot_result
+    from linkmix.space import Choice, Integer, Real
     from linkmix.studies import Study, run_study
     from linkmix.studies.offline.learning import learn_linkage
     from linkmix.studies.offline.result import LearnedLinkage
 
 __all__ = [
+    "Choice",
     "InputError",
+    "Integer",
     "LearnedLinkage",
     "Optimizer",
+    "Real",
     "Result",
     "Study",
     "algorithms",
@@ -39,6 +43,9 @@ __all__ = [
 # Names load on first use, so that `linkmix --help` and worker processes start without Numba.
 _MODULES = {"algorithms", "engine", "formats", "linkage", "problems", "studies"}
 _HOMES = {
+    "Choice": "space",
+    "Integer": "space",
+    "Real": "space",
     "InputError": "errors",
     "read_problem": "formats",
     "plot_result": "plots.run",

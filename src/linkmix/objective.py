@@ -3,16 +3,32 @@
 import math
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
-from typing import Any
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linkmix.errors import InputError
 from linkmix.space import Space
 
-Outcome = tuple[float, float, float]  # value, violation, maxcv
+EXACT = 2**53  # a float holds every integer up to here
 _PLAIN = frozenset({float, np.float64, int, np.int64})
 _NONE = ()  # no constraints
+
+
+class Outcome(NamedTuple):
+    """What one evaluation gave, in the user's terms. A failure has NaN for its value."""
+
+    value: float
+    violation: float = 0.0  # summed over the constraints
+    maxcv: float = 0.0  # the largest violation
+    residue: int = 0  # of an integer that `value` rounds, to tell it from others; else 0
+    seconds: float = math.nan
+    constraints: tuple[float, ...] = ()
+    reason: str | None = None  # why it failed
+    exact: dict | None = None  # the variables' values, where they lie off the grid
+    values: tuple[float, ...] = ()  # all objectives, if there are several; `value` is the first
+    earlier: bool = False  # given as data, and so no evaluation of this run
 
 
 class NotANumberError(InputError, TypeError):
@@ -36,7 +52,7 @@ class Failed(float):
 def failure(cause: str) -> Outcome:
     value = Failed("nan")
     value.cause = cause
-    return value, 0.0, 0.0
+    return Outcome(value, reason=cause)
 
 
 def to_number(returned: Any, x: Any, source: str = "the objective") -> float:
@@ -53,20 +69,36 @@ def to_number(returned: Any, x: Any, source: str = "the objective") -> float:
     raise NotANumberError(f"{source} returned {returned!r:.80}, not a number, for {show(x)}")
 
 
-def to_outcome(value: Any, constraints: Any, x: Any) -> Outcome:
+def to_outcome(value: Any, constraints: Any, x: Any, seconds: float = math.nan) -> Outcome:
     """Combine what the objective and the constraint returned. A NaN in either fails the trial."""
-    number, violation, maxcv = to_number(value, x), 0.0, 0.0
-    if type(constraints) in _PLAIN:
-        constraints = (constraints,)
-    elif not isinstance(constraints, (list, tuple)):
-        constraints = np.ravel(constraints).tolist()
-    for each in constraints:
-        excess = to_number(each, x, "the constraint")
+    number, violation, maxcv, residue = to_number(value, x), 0.0, 0.0, 0
+    reason = getattr(number, "cause", None)
+    if constraints is not _NONE:
+        constraints = _to_constraints(constraints, x)
+    for excess in constraints:
         if excess > 0:
             violation, maxcv = violation + excess, max(maxcv, excess)
         elif math.isnan(excess):
-            return failure("the constraint gave NaN")
-    return number, violation, maxcv
+            reason = reason or "the constraint gave NaN"
+    if reason:
+        number, violation, maxcv = math.nan, 0.0, 0.0
+    elif abs(number) >= EXACT and isinstance(value, int | np.integer):
+        residue = int(value) % (EXACT // 2) + 1
+    return Outcome(number, violation, maxcv, residue, seconds, constraints, reason)
+
+
+def _to_constraints(returned: Any, x: Any) -> tuple[float, ...]:
+    if type(returned) in _PLAIN:
+        returned = (returned,)
+    elif not isinstance(returned, list | tuple):
+        returned = np.ravel(returned).tolist()
+    for each in returned:
+        if type(each) not in _PLAIN and np.asarray(each).dtype == bool:
+            raise NotANumberError(
+                f"a constraint gave {each}, where a number is needed that is at most 0 if it "
+                "holds; for a <= b write a - b, and for a condition write 0 if it holds else 1"
+            )
+    return tuple([to_number(each, x, "the constraint") for each in returned])
 
 
 def show(x: Any) -> str:
@@ -97,22 +129,29 @@ class Objective:
     @property
     def plain(self) -> bool:
         """Whether `function` can be handed an int64 array with nothing around the call."""
-        wrapped = self.skip_errors or self.vectorized or self.space.choices
+        wrapped = self.skip_errors or self.vectorized or self.space.variables
         return self.constraint is None and not wrapped
 
     def __call__(self, rows: np.ndarray) -> list[Outcome]:
-        return self._all_at_once(rows) if self.vectorized else [self.one(row) for row in rows]
+        if not self.vectorized:
+            return [self.one(row) for row in rows]
+        return list(map(self._with_exact_values, self._all_at_once(rows), rows))
 
     def one(self, genes: np.ndarray) -> Outcome:
-        decode = self.space.decode
+        decode, start = self.space.decode, perf_counter()
         try:
             value = self.function(decode(genes))
             constraints = _NONE if self.constraint is None else self.constraint(decode(genes))
         except Exception as error:
-            return self._skipped(error)
-        if constraints is _NONE and isinstance(value, float):
-            return value if type(value) is Failed else float(value), 0.0, 0.0
-        return to_outcome(value, constraints, _Shown(self.space, genes))
+            outcome = self._skipped(error)._replace(seconds=perf_counter() - start)
+        else:
+            seconds = perf_counter() - start
+            outcome = to_outcome(value, constraints, _Shown(self.space, genes), seconds)
+        return self._with_exact_values(outcome, genes)
+
+    def _with_exact_values(self, outcome: Outcome, genes: np.ndarray) -> Outcome:
+        exact = self.space.pinned_values(genes)
+        return outcome._replace(exact=exact) if exact else outcome
 
     def _skipped(self, error: Exception) -> Outcome:
         if not self.skip_errors or isinstance(error, Unskippable):
@@ -120,6 +159,7 @@ class Objective:
         return failure(f"{error!r:.500}")
 
     def _all_at_once(self, rows: np.ndarray) -> list[Outcome]:
+        start = perf_counter()
         try:
             values = self.function(self._decode_all(rows))
             limits = _NONE if self.constraint is None else self.constraint(self._decode_all(rows))
@@ -129,15 +169,18 @@ class Objective:
                 return [skipped]
             # Halve until the rows at fault are alone, so that the others keep their values.
             return [outcome for half in np.array_split(rows, 2) for outcome in self(half)]
-        values = _entries(values, len(rows))
-        if self.constraint is None and _PLAIN.issuperset(map(type, values)):
-            return [(float(value), 0.0, 0.0) for value in values]
+        seconds, values = (perf_counter() - start) / len(rows), _entries(values, len(rows))
+        if self.constraint is None and all(type(v) in _PLAIN and abs(v) < EXACT for v in values):
+            return [Outcome(float(value), 0.0, 0.0, 0, seconds) for value in values]
         limits = [_NONE] * len(rows) if self.constraint is None else _entries(limits, len(rows))
-        return list(map(to_outcome, values, limits, (_Shown(self.space, row) for row in rows)))
+        return [
+            to_outcome(value, constraints, _Shown(self.space, row), seconds)
+            for value, constraints, row in zip(values, limits, rows, strict=True)
+        ]
 
     def _decode_all(self, rows: np.ndarray) -> Any:
         decode = self.space.decode
-        return decode(rows) if self.space.choices is None else [decode(row) for row in rows]
+        return decode(rows) if self.space.variables is None else [decode(row) for row in rows]
 
 
 def _entries(returned: Any, count: int) -> list:

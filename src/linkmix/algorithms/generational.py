@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linkmix.algorithms.local_search import LocalSearch
-from linkmix.engine import Population, Run, Search, Solution, evaluate
+from linkmix.engine import Population, Run, Search, evaluate
+from linkmix.engine.climbing import best_of
 from linkmix.errors import InputError, whole_number
 from linkmix.linkage import Family, LinkageTree, Model
+from linkmix.linkage.family import learned
+from linkmix.space.moves import other_values
 
 _PARTNERS = 256
 
@@ -75,7 +78,7 @@ class Generational:
         return deme
 
     def step(self, run: Run, deme: Deme) -> Search[None]:
-        family = self.model.learn(deme.population.solutions, run)
+        family = learned(self.model, deme.population.solutions, run)
         reported, record = run.linkage, run.best.score
         run.linkage = family
         deme.population = yield from self.generation(run, deme, family)
@@ -101,18 +104,11 @@ def _conclude(run: Run, deme: Deme) -> Search[None]:
             deme.ended = False
 
 
-def best_of(best: Solution, trials: np.ndarray) -> Search[Solution]:
-    """Evaluate the trials as one batch, and move to the best if that is a strict gain."""
-    if not len(trials):
-        return best
-    rival = (yield from evaluate(trials)).best()
-    return rival if rival.score > best.score else best
-
-
 def _other_values(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
     """A small population holds both values of a bit, but few of a variable's thousand."""
-    trials = np.tile(x, (run.sizes[variable] - 1, 1))
-    trials[:, variable] = np.delete(np.arange(run.sizes[variable]), x[variable])
+    values = other_values(run.space, variable, int(x[variable]))
+    trials = np.tile(x, (len(values), 1))
+    trials[:, variable] = values
     return trials
 
 

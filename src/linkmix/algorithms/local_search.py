@@ -45,4 +45,4 @@ class LocalSearch:
             family = Family.singletons(run.rng.permutation(run.length))
         elif self.max_size:
             family = family.select(family.sizes <= self.max_size)
-        return self.climbing.climb(start, family, run.sizes, genepool)
+        return self.climbing.climb(start, family, run.space, genepool)

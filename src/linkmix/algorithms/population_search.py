@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkmix.algorithms.generational import Deme, Generational, best_of
+from linkmix.algorithms.generational import Deme, Generational
 from linkmix.algorithms.local_search import LocalSearch
-from linkmix.engine import Climbing, Population, Run, Search, Solution
+from linkmix.engine import Climbing, Population, Run, Search
 from linkmix.linkage import Family
 
 
@@ -32,20 +32,11 @@ class PBOLS(PLS):
         population = deme.population
         ranked = population[np.argsort(population.fitness, kind="stable")]
         if run.width > 1 and self.local_search == PLS().local_search:
-            best = yield from _climb_in_batches(ranked.member(-1), family, population.solutions)
+            climbing = self.local_search.climbing
+            best = yield from climbing.climb_one(ranked.member(-1), family, population.solutions)
         else:
             best = yield from self.local_search.improve(
                 run, ranked[-1:], family, population.solutions
             )
         deme.ended = True
         return ranked[:-1] + best
-
-
-def _climb_in_batches(best: Solution, family: Family, genepool: np.ndarray) -> Search[Population]:
-    """One climber keeps one trial in flight, unless it tries all instances of a set at once."""
-    for members in family:
-        instances = np.unique(genepool[:, members], axis=0)
-        trials = np.tile(best.x, (len(instances), 1))
-        trials[:, members] = instances
-        best = yield from best_of(best, trials[(trials != best.x).any(1)])
-    return Population.of(best)

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkmix.engine import Climbing, Mixing, Population, Run, Search, Solution, in_every_slot
 from linkmix.linkage import Family, LinkageTree, Model
+from linkmix.linkage.family import learned
 from linkmix.space import GENE
 
 
@@ -65,7 +66,7 @@ class Pyramid:
         """Climb from a new solution to a local optimum, and take that up the pyramid."""
         run = self._run
         climbed = yield from self._settings.climbing.climb(
-            run.random(1), self._singletons, run.sizes
+            run.random(1), self._singletons, run.space
         )
         return (yield from self.ascend(climbed.member(0)))
 
@@ -92,6 +93,6 @@ class Pyramid:
     def _family(self, level: Level) -> Family:
         settings, run = self._settings, self._run
         if level.family is None or level.size > level.learned_at * settings.growth:
-            learned = settings.model.learn(level.solutions, run)
-            level.family, level.learned_at = settings.mixing.arrange(learned, run.rng), level.size
+            family = learned(settings.model, level.solutions, run)
+            level.family, level.learned_at = settings.mixing.arrange(family, run.rng), level.size
         return level.family

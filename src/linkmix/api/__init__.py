@@ -1,6 +1,6 @@
 """The calls that users make."""
 
-from linkmix.api.checkpoint import export_journal
+from linkmix.api.export import export_journal
 from linkmix.api.optimizer import Optimizer
 from linkmix.api.presets import PRESETS, preset
 from linkmix.api.result import Result

@@ -1,116 +1,165 @@
-"""Tying a run to its journal, and exporting a journal."""
+"""Making sure that a journal's evaluations are those of this very problem."""
 
-import csv
 import hashlib
-import re
+import math
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from heapq import nlargest
-from math import isnan
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from linkmix.api.session import Session
-from linkmix.engine.gate import restore
-from linkmix.engine.journal import Entry, Journal
-from linkmix.engine.lane import new_lane
-from linkmix.errors import InputError
-from linkmix.objective import Objective, name_of
+from linkmix.engine.backends import Backend
+from linkmix.engine.plan import Plan
+from linkmix.engine.runners.lanes import Flight
+from linkmix.fingerprint import changed_parts, fingerprint_parts, release
+from linkmix.history.journal import Entry, Journal
+from linkmix.objective import Outcome, name_of, show
 from linkmix.problems import Problem, Sum
-from linkmix.space import Space
+from linkmix.space import Choice, Space
+from linkmix.space.description import describe, from_description, has_objects, same_encoding
+from linkmix.storage import StorageError
+
+_ROUNDING = 1e-9  # of a value; another machine can add up in another order
+_WAIT = 0.1  # seconds
+# These say where a problem came from and what is known about it. They do not change its values.
+_INCIDENTAL = "name", "format", "optimum", "best_solution", "direction", "space"
 
 
-def identity(problem: Problem, objective: Objective) -> dict[str, Any]:
-    """What must stay the same for a journal's evaluations to hold."""
-    name = name_of(objective.function)
-    if isinstance(objective.function, Problem):  # two instances can share a name
-        name = f"{type(objective.function).__name__} {_digest(objective.function)}"
-    constraint = None if objective.constraint is None else name_of(objective.constraint)
-    return {
-        "space": _describe(problem.space),
-        "direction": problem.direction,
-        "objective": name,
-        "constraint": constraint,
-    }
+def check_space(journal: Journal, space: Space, direction: Any) -> dict[str, Any]:
+    """Refuse a journal of another space or direction. Return the settings that describe ours."""
+    stored, ours = journal.settings, {"space": describe(space), "direction": direction}
+    if stored:
+        fits = stored["space"] == ours["space"]
+        fits = fits or same_encoding(from_description(stored["space"]), space)
+        for name, same in {"space": fits, "direction": stored["direction"] == direction}.items():
+            if not same:
+                raise StorageError(
+                    f"{journal.path}: the journal is of another {name} ({stored[name]!r:.60}, not "
+                    f"{ours[name]!r:.60}); choose another checkpoint file, and to use these "
+                    f"evaluations there, give data={str(journal.path)!r}"
+                )
+    return ours | {"objects": has_objects(space)}
 
 
-def _digest(problem: Problem) -> str:
-    digest = hashlib.sha256()
-    if isinstance(problem, Sum):
-        fields = {"starts": problem.starts, "members": problem.members, **problem.term_fields()}
+class Identity:
+    """The names and the fingerprint of what gives a run its values."""
+
+    def __init__(self, plan: Plan, constraint: Any) -> None:
+        """`constraint` is the user's own."""
+        objective, variables = plan.objective, (plan.space.variables or {}).items()
+        self._names: dict[str, str | None] = {}
+        # Objects have no label that tells them apart.
+        self._sources: dict[str, Any] = {
+            f"the choices of {name!r}": each.values
+            for name, each in variables
+            if isinstance(each, Choice) and has_objects(Space({0: Choice(each.values)}))
+        }
+        if objective:
+            self._names["objective"] = _name(objective.function)
+            self._names["constraint"] = objective.constraint and name_of(objective.constraint)
+            self._sources |= {"objective": _source(objective.function), "constraint": constraint}
+        self._parts = fingerprint_parts(self._sources)
+        self._state: set[str] = set()  # parts that the objective itself changes, such as a counter
+
+    def difference(self, journal: Journal) -> str | None:
+        """What sets the journal's objective apart from ours, if anything does."""
+        for name, ours in self._names.items():
+            if (theirs := journal.settings.get(name, ours)) != ours:
+                return f"is of another {name} ({theirs!r:.60}, not {ours!r:.60})"
+        stored = journal.settings.get("fingerprint", {})
+        if stored.get("versions") != _versions():  # the same code has another fingerprint
+            return None
+        self._state = set(stored["state"])
+        old = {path: stored["parts"][path] for path in stored["parts"] if self._covers(path)}
+        new = {path: self._parts[path] for path in self._parts if self._covers(path, stored)}
+        changed = changed_parts(old, new, ignored=self._state)
+        return f"is of another objective: {max(changed, key=len)} has changed" if changed else None
+
+    def _covers(self, path: str, stored: dict | None = None) -> bool:
+        """Ask and tell has no objective, so only the choices can be compared with it."""
+        roots = self._sources if stored is None else stored["parts"]
+        return any(path.startswith(root) for root in roots)
+
+    def settings(self) -> dict[str, Any]:
+        fingerprint = {"versions": _versions(), "parts": self._parts, "state": sorted(self._state)}
+        return {**self._names, "fingerprint": fingerprint}
+
+    def note_state(self, journal: Journal) -> None:
+        """Store which parts have changed in this run. They cannot identify the objective."""
+        changed = changed_parts(self._parts, fingerprint_parts(self._sources), self._state)
+        if changed:
+            self._state |= set(changed)
+            journal.update(**self.settings())
+
+
+def _versions() -> list:
+    return [release(), *sys.version_info[:2]]
+
+
+def _source(function: Any) -> Any:
+    """What to fingerprint. An external program is known by its name, which is its command line."""
+    if isinstance(function, Problem):
+        state: Any = function.__getstate__()
+        return {name: state[name] for name in state if name not in _INCIDENTAL}
+    return None if type(function).__module__.startswith("linkmix.") else function
+
+
+def _name(function: Any) -> str:
+    if not isinstance(function, Problem):
+        return name_of(function)
+    digest = hashlib.sha256()  # two instances can share a name
+    if isinstance(function, Sum):
+        fields = {"starts": function.starts, "members": function.members, **function.term_fields()}
         for name in ("starts", "members", "weights", "tables", "wanted"):
             digest.update(np.asarray(fields.get(name, ()), "<f8").tobytes())
-    return digest.hexdigest()[:16]
+    return f"{type(function).__name__} {digest.hexdigest()[:16]}"
 
 
-def _describe(space: Space) -> Any:
-    if space.choices is None:
-        return len(space) if space.binary else space.sizes.tolist()
-    return [[_label(name), [*map(_label, choices)]] for name, choices in space.choices.items()]
+def refuse(journal: Journal, difference: str) -> StorageError:
+    return StorageError(
+        f"{journal.path}: the journal {difference}. If its values still hold, go on with "
+        "trust_checkpoint=True (--trust-checkpoint); else choose another checkpoint file"
+    )
 
 
-def _label(choice: Any) -> Any:
-    """A choice as JSON, the same in every process."""
-    if isinstance(choice, np.generic):
-        choice = choice.item()
-    if isinstance(choice, str | int | None) or (isinstance(choice, float) and np.isfinite(choice)):
-        return choice
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(choice))
+def confirm_best(journal: Journal, plan: Plan, backend: Backend) -> None:
+    """Evaluate the journal's best solution again. That shows a change in a file or a program."""
+    best = journal.best(plan.sign)
+    if best is None or plan.noisy or best.outcome.exact != plan.space.pinned_values(best.genes):
+        return
+    [fresh] = (entry.outcome for entry in _evaluate_again([best], backend))
+    now, then = _numbers(fresh), _numbers(best.outcome)
+    pairs = zip(now, then, strict=False)
+    if len(now) != len(then) or not all(math.isclose(*pair, rel_tol=_ROUNDING) for pair in pairs):
+        x = show(plan.space.decode(best.genes))
+        change = f"{x:.200} had {_shown(best.outcome)}, and now has {_shown(fresh)}"
+        raise refuse(journal, f"is of another objective, or of a noisy one: {change}")
 
 
-@contextmanager
-def keep_improvements(session: Session, journal: Journal) -> Iterator[None]:
-    """Journal only the gains of a run with partial evaluations, which are cheaper than a row."""
-    gate, lane = session.gate, new_lane(session.problem.length)
-
-    def score(entry: Entry) -> tuple[float, float]:
-        return -entry.outcome[1], session.sign * entry.outcome[0]
-
-    stored = nlargest(1, (each for each in journal.skip() if not isnan(each.outcome[0])), score)
-    record = [*map(score, stored)]
-
-    def add() -> None:
-        if not record or (gate.best_feasibility, gate.best_value) > record[0]:
-            outcome = session.ledger.value, -gate.best_feasibility, gate.best_maxcv
-            journal.add(journal.advance()[0], gate.best, outcome)
-            journal.save()
-
-    session.ledger.on_improvement = add
-    try:
-        yield
-    finally:
-        for entry in stored:  # in case this call had less time than an earlier one
-            trial = lane.trial
-            trial.x[:] = entry.genes
-            trial.value, trial.violation, trial.maxcv = entry.outcome
-            restore.run(gate, lane)
-        session.ledger.record()
+def _numbers(outcome: Outcome) -> tuple[float, ...]:
+    return outcome.violation, *(outcome.values or [outcome.value])
 
 
-def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
-    """Write every evaluation of a journal as CSV; return how many there are."""
-    with closing(Journal(journal, create=False)) as source:
-        if Path(out).exists() and Path(out).samefile(journal):
-            raise InputError(f"{out}: the export would overwrite the journal")
-        space, count = source.settings["space"], 0
-        sizes = [2] * space if isinstance(space, int) else space
-        named = [
-            each if isinstance(each, list) else [f"x{i}", range(each)]
-            for i, each in enumerate(sizes)
-        ]
-        with open(out, "w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(["evaluation", "value", "violation", *(as_text(n) for n, _ in named)])
-            for count, entry in enumerate(source.entries(), 1):
-                genes = zip(named, entry.genes.tolist(), strict=True)
-                values = (as_text(choices[gene]) for (_, choices), gene in genes)
-                writer.writerow([count, *entry.outcome[:2], *values])
-    return count
+def _shown(outcome: Outcome) -> str:
+    violation = f" with a violation of {outcome.violation:g}" if outcome.violation else ""
+    return f"the value {outcome.values or outcome.value}{violation}"
 
 
-def as_text(cell: Any) -> Any:
-    """Keep a spreadsheet from reading a user's text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+def retry_failures(journal: Journal, backend: Backend) -> None:
+    """Evaluate again what failed, and put each new outcome in the place of the old one."""
+    failures = [entry for entry in journal.failures() if not entry.outcome.earlier]
+    for entry in _evaluate_again(failures, backend):
+        journal.add(entry)
+        journal.save()
+
+
+def _evaluate_again(entries: list[Entry], backend: Backend) -> Iterator[Entry]:
+    waiting = {}
+    for entry in entries:
+        flight = Flight(len(genes := entry.genes))
+        flight.genes[:], waiting[flight] = genes, entry
+        backend.submit(flight)
+    while waiting:
+        for flight in backend.collect(_WAIT):
+            assert flight.outcome
+            yield waiting.pop(flight)._replace(outcome=flight.outcome)

@@ -1,24 +1,20 @@
 """Ask and tell: the caller evaluates the trials, wherever and in whatever order it likes."""
 
-import secrets
+import time
 from dataclasses import dataclass, field
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from linkmix.api.noise import phases
-from linkmix.api.options import MAX_BATCH, Options
-from linkmix.api.result import Result
-from linkmix.api.session import Session
-from linkmix.engine.runners.lanes import Flight, LanePool
+from linkmix.api.campaign import Campaign
+from linkmix.api.options import Options
+from linkmix.api.result import Result, result_of
 from linkmix.errors import InputError, whole_number
-from linkmix.objective import to_outcome
-from linkmix.problems import Problem
+from linkmix.objective import to_number, to_outcome
 from linkmix.space import SpaceLike
 
 _NOT_HERE = frozenset(
-    {"black_box", "checkpoint", "constraint", "on_error", "progress", "vectorized", "workers"}
+    {"black_box", "constraint", "on_error", "progress", "retry_failed", "vectorized", "workers"}
 )
 
 
@@ -32,95 +28,79 @@ class Trial:
 
 
 class Optimizer:
-    """Keywords: algorithm, seed, batch_size, x0, linkage, cache, noisy, callback and the limits.
+    """Hands out trials and takes their values. It can be pickled.
 
-    `batch_size` is how many trials may be outstanding; by default, as many as are asked for.
+    Keywords: algorithm, seed, batch_size, x0, data, linkage, cache, noisy, callback, checkpoint,
+    trust_checkpoint and the limits. `batch_size` is how many trials may be outstanding; by default,
+    as many as are asked for. An existing `checkpoint` supplies the space and the direction.
     """
 
-    def __init__(self, space: SpaceLike, direction: str = "max", **keywords: Any) -> None:
-        options = Options.of(keywords, refused=_NOT_HERE)
-        cached = not options.noisy if options.cache is None else options.cache
-        session = Session(Problem(space, direction), options, options.batch_size or 1, cached)
-        self._session, self._ledger = session, session.ledger
-        self._lanes_of = cache(partial(LanePool, session.ledger))
-        self._phases = phases(session)
-        self._scheduler = next(self._phases)
-        self._outstanding: dict[int, Flight] = {}
+    def __init__(
+        self, space: SpaceLike | None = None, direction: Any = None, **keywords: Any
+    ) -> None:
+        self._campaign = Campaign(space, direction, Options.of(keywords, refused=_NOT_HERE))
         self._answered: dict[int, np.ndarray] = {}  # by a bare solution; they may still be told
-        self._asked, self._id = 0, secrets.randbits(64)
-        self._measured = not options.noisy
-        self._ledger.review()
 
     def ask(self, n: int = 1) -> list[Trial]:
-        """Up to n trials: fewer only if outstanding ones must be told first, or it is `done`."""
+        """n new trials; fewer only where the budget, the space or `batch_size` runs out."""
         n = whole_number("the number of trials", n, 0)
-        run = self._session.run
-        if self._session.options.batch_size is None:
-            run.width = min(max(run.width, len(self._outstanding) + n), MAX_BATCH)
-        self._ledger.look()
-        trials: list[Trial] = []
-        while len(trials) < n and (flight := self._next_flight()):
-            self._asked += 1
-            self._outstanding[self._asked] = flight
-            trials.append(Trial(run.space.decode(flight.genes), self._asked, self._id))
-        return trials
+        with self._campaign.current() as campaign:
+            return [*map(self._trial, campaign.ask(n))]
 
-    def _next_flight(self) -> Flight | None:
-        ledger, outstanding = self._ledger, len(self._outstanding)
-        left = ledger.limits.evaluations - ledger.gate.evaluations
-        if outstanding and outstanding >= min(self._session.run.width, left):
-            return None
-        while not (flight := self._lanes_of(self._scheduler).next_trial()):
-            if outstanding or not (scheduler := next(self._phases, None)):
-                self._measured |= not outstanding
-                return None
-            self._scheduler = scheduler
-            ledger.review()
-        return flight
+    def _trial(self, number: int) -> Trial:
+        campaign = self._campaign
+        genes = campaign.runner.outstanding[number].genes
+        return Trial(campaign.plan.space.decode(genes), number, campaign.id)
 
-    def tell(self, trial: Any, value: Any, constraints: Any = ()) -> None:
+    def tell(
+        self, trial: Any, value: Any, constraints: Any = (), seconds: float | None = None
+    ) -> None:
         """Report the value of a trial, or of any solution; NaN for a failure.
 
         `constraints` is a number or several, which are all at most zero where it is feasible.
+        `seconds` is how long the evaluation took; by default, the time since it was asked for.
         """
-        constraints = () if constraints is None else constraints
-        outcome = to_outcome(value, constraints, trial.x if isinstance(trial, Trial) else trial)
-        lanes, run = self._lanes_of(self._scheduler), self._session.run
-        run.constrained |= outcome[1] > 0
-        number, genes = self._identify(trial)
-        if flight := self._outstanding.pop(number, None):
-            flight.outcome = outcome
-            lanes.commit(flight)
-        else:
-            lanes.commit_outsider(genes, outcome)
-            best = np.array_equal(run.best.x, genes)
-            run.starts.insert(0 if best else len(run.starts), genes)
-        spent = not self._measured and run.evaluations == self._session.options.max_evaluations
-        if spent and (further := self._next_flight()):  # the search for one takes the mean
-            self._lanes_of(self._scheduler).resume(further)
+        x = trial.x if isinstance(trial, Trial) else trial
+        outcome = to_outcome(value, () if constraints is None else constraints, x)
+        with self._campaign.current() as campaign:
+            number, genes, exact = self._identify(trial)
+            if seconds is None:
+                seconds = time.time() - campaign.asked_at.get(number or 0, np.nan)
+            seconds = to_number(seconds, x, "seconds")
+            campaign.tell([(number, genes, outcome._replace(seconds=seconds, exact=exact))])
+        if isinstance(trial, Trial):
+            self._answered.pop(trial.number, None)
+        elif number:
+            self._answered[number] = genes
 
-    def _identify(self, told: Any) -> tuple[int, np.ndarray]:
-        """The number and the genes of a trial. A bare solution answers an equal trial, if any."""
+    def _identify(self, told: Any) -> tuple[int | None, np.ndarray, dict | None]:
+        """The number of the outstanding trial that is meant, the genes, and values off the grid."""
+        space, runner = self._campaign.plan.space, self._campaign.runner
         if not isinstance(told, Trial):
-            genes = self._session.run.space.encode(told)
-            for number, flight in self._outstanding.items():
-                if flight.genes.tobytes() == genes.tobytes():
-                    self._answered[number] = genes
-                    return number, genes
-            return 0, genes
-        if told._owner == self._id and told.number in self._outstanding:
-            return told.number, self._outstanding[told.number].genes
-        if told._owner == self._id and told.number in self._answered:
-            return 0, self._answered.pop(told.number)
+            genes = space.encode(told)
+            exact = space.off_grid(told, genes)
+            return runner.number_of(genes) if space.stands_for(genes, exact) else None, genes, exact
+        if told._owner == self._campaign.id and told.number in runner.outstanding:
+            genes = runner.outstanding[told.number].genes
+            return told.number, genes, space.pinned_values(genes)
+        if told._owner == self._campaign.id and told.number in self._answered:
+            genes = self._answered[told.number]
+            return None, genes, space.pinned_values(genes)
         raise InputError(f"trial {told.number} was told already, or is of another optimizer")
+
+    @property
+    def outstanding(self) -> list[Trial]:
+        """The trials that were asked for and not yet told, oldest first."""
+        with self._campaign.current() as campaign:
+            return [*map(self._trial, campaign.runner.outstanding)]
 
     @property
     def done(self) -> bool:
         """Whether a limit was reached, or nothing is left to try; `result.message` says which."""
-        self._ledger.look()
-        ended = self._ledger.reason is not None or self._session.scheduler.finished
-        return ended and self._measured
+        with self._campaign.current() as campaign:
+            return campaign.runner.done
 
     @property
     def result(self) -> Result:
-        return self._session.result()
+        with self._campaign.current() as campaign:
+            return result_of(campaign.session, campaign.options.target)

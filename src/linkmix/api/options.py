@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from os import PathLike
@@ -10,11 +11,20 @@ from typing import Any, Self
 from linkmix.api.presets import preset
 from linkmix.api.result import Result
 from linkmix.engine import Algorithm
+from linkmix.engine.runners.asked import MAX_WIDTH
 from linkmix.errors import InputError, one_of, unknown, whole_number
 from linkmix.linkage import Fixed
 from linkmix.space import Space
 
-MAX_BATCH = 100_000
+_SWITCHES = (
+    "cache",
+    "vectorized",
+    "noisy",
+    "progress",
+    "black_box",
+    "trust_checkpoint",
+    "retry_failed",
+)
 
 
 class UnknownKeywordError(InputError, TypeError):
@@ -32,6 +42,7 @@ class Options:
     seed: int | None = None
     linkage: Any = None
     x0: Any = None
+    data: Any = None
     constraint: Callable[[Any], Any] | None = None
     cache: bool | None = None
     workers: Any = None
@@ -39,17 +50,23 @@ class Options:
     on_error: str = "raise"
     vectorized: bool = False
     checkpoint: str | PathLike | None = None
+    trust_checkpoint: bool = False
+    retry_failed: bool = False
     noisy: bool = False
     callback: Callable[[Result], object] | None = None
     progress: bool | None = None
     black_box: bool = False
 
+    given: frozenset[str] = frozenset()  # the keywords that the user gave
+
     @classmethod
     def of(cls, keywords: dict[str, Any], refused: frozenset[str] = frozenset()) -> Self:
-        valid = {field.name for field in fields(cls)} - refused
+        valid = {field.name for field in fields(cls)} - refused - {"given"}
         for name in keywords.keys() - valid:
             raise UnknownKeywordError(*unknown("keyword", name, valid).args)
-        return cls(**keywords)
+        return cls(
+            **keywords, given=frozenset(name for name in keywords if keywords[name] is not None)
+        )
 
     def __post_init__(self) -> None:
         one_of("on_error setting", self.on_error, ("raise", "skip"))
@@ -58,7 +75,7 @@ class Options:
         if self.seed is not None:
             self.seed = whole_number("seed", self.seed, 0)
         if self.batch_size is not None:
-            self.batch_size = whole_number("batch_size", self.batch_size, 1, MAX_BATCH)
+            self.batch_size = whole_number("batch_size", self.batch_size, 1, MAX_WIDTH)
         for name in ("max_seconds", "target"):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Real) or math.isnan(value)):
@@ -68,7 +85,7 @@ class Options:
         for name in ("constraint", "callback"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise InputError(f"{name} must be callable, not {getattr(self, name)!r:.80}")
-        for name in ("cache", "vectorized", "noisy", "progress", "black_box"):
+        for name in _SWITCHES:
             if (value := getattr(self, name)) not in (None, True, False):
                 raise InputError(f"{name} must be true or false, not {value!r:.80}")
         if self.checkpoint is not None and not (
@@ -98,6 +115,9 @@ class Options:
             from linkmix.formats import read_linkage
 
             sets = read_linkage(sets, len(space))
+        elif space.names and not isinstance(sets, Fixed):
+            with suppress(TypeError):  # `Fixed` says what is wrong with them
+                sets = [[*map(space.index, each)] for each in getattr(sets, "sets", sets)]
         model = sets if isinstance(sets, Fixed) else Fixed(getattr(sets, "sets", sets))
         model.check(len(space))
         return model

@@ -87,7 +87,7 @@ class ProgressBar:
         if not self._display.due:
             return
         ledger = self._ledger
-        count, limits = ledger.gate.evaluations, ledger.limits
+        count, limits = ledger.evaluations, ledger.limits
         bounded = limits.evaluations < NO_LIMIT / 2 or limits.seconds < math.inf
         share = max(count / limits.evaluations, ledger.seconds / max(limits.seconds, 1))
         text = f"best {ledger.value:.10g} after {count:,} evaluations"

@@ -1,25 +1,23 @@
 """`maximize`, `minimize` and `solve`."""
 
-import math
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
-from linkmix.api import checkpoint, progress
-from linkmix.api.evaluation import Evaluation
-from linkmix.api.noise import phases
+from linkmix.api import progress
+from linkmix.api.checkpoint import Identity, check_space, confirm_best, refuse, retry_failures
+from linkmix.api.notice import StopNotice
 from linkmix.api.options import Options
-from linkmix.api.result import Result
-from linkmix.api.session import Session
-from linkmix.engine.journal import Journal
-from linkmix.engine.runners import threaded
-from linkmix.engine.runners.batched import BatchedRunner
-from linkmix.engine.runners.direct import DirectRunner
-from linkmix.engine.scheduler import Scheduler
+from linkmix.api.planning import plan_solving
+from linkmix.api.result import Result, result_of
+from linkmix.engine.backends import Backend
+from linkmix.engine.execution import default_width, execute, open_backend
+from linkmix.engine.ledger import NO_LIMIT
+from linkmix.engine.plan import Plan
+from linkmix.engine.session import Session
 from linkmix.errors import InputError
-from linkmix.objective import BrokenObjectiveError
+from linkmix.history.journal import Journal
 from linkmix.problems import BlackBox, Problem
 from linkmix.problems.foreign import as_problem
 from linkmix.space import SpaceLike
@@ -29,7 +27,7 @@ def maximize(objective: Callable[[Any], Any], space: SpaceLike, **keywords: Any)
     """Find the solution with the greatest `objective(x)`.
 
     `space` is a number of bits, a list with each variable's number of values, or a dict of named
-    choices. The keywords are those of `solve`, except `black_box`.
+    variables. The keywords are those of `solve`, except `black_box`.
     """
     return _solve_black_box(objective, space, "max", keywords)
 
@@ -42,8 +40,9 @@ def minimize(objective: Callable[[Any], Any], space: SpaceLike, **keywords: Any)
 def solve(problem: Problem, **keywords: Any) -> Result:
     """Optimize a problem, using its structure unless `black_box` is true.
 
-    Keywords: algorithm, max_evaluations, max_seconds, target, seed, linkage, x0, constraint, cache,
-    workers, batch_size, on_error, vectorized, checkpoint, noisy, callback, progress, black_box.
+    Keywords: algorithm, max_evaluations, max_seconds, target, seed, linkage, x0, data, constraint,
+    cache, workers, batch_size, on_error, vectorized, checkpoint, trust_checkpoint, retry_failed,
+    noisy, callback, progress, black_box.
     """
     return _solve(as_problem(problem), Options.of(keywords))
 
@@ -56,83 +55,75 @@ def _solve_black_box(objective: Any, space: SpaceLike, direction: str, keywords:
 
 
 def _solve(problem: Problem, options: Options) -> Result:
-    evaluation = Evaluation(problem, options)
+    plan = plan_solving(problem, options)
     with ExitStack() as stack:
         journal = None
         if options.checkpoint is not None:
             journal = stack.enter_context(closing(Journal(options.checkpoint)))
-            identity = checkpoint.identity(problem, evaluation.objective)
-            journal.check(identity)
-            options = _as_journalled(options, journal, evaluation.batched)
-        if evaluation.batched:
-            stack.enter_context(closing(evaluation.backend))
-            width = options.batch_size or evaluation.default_batch_size()
-        else:
-            width = 1 if evaluation.workers == 1 else threaded.WIDTH
-        session = Session(problem, options, width, bool(evaluation.cached))
-        if options.max_evaluations is None and options.max_seconds is None:
-            session.ledger.limits.patience = _patience(session, evaluation)
-        if journal:
-            journal.begin(identity | {"seed": session.seed, "batch_size": width})
+            settings = check_space(journal, plan.space, problem.direction)
+            plan = _as_journalled(plan, options, journal)
+        backend = stack.enter_context(open_backend(plan))
+        session = Session(plan, plan.width or default_width(plan, backend))
         try:
-            with stack.pop_all():  # closing the journal can fail too
-                _run(session, evaluation, journal)
+            with stack.pop_all() as closing_stack:  # closing the journal can fail too
+                if journal:
+                    _resume(journal, settings, session, backend, options, closing_stack)
+                _watch(session, options, closing_stack)
+                execute(session, backend, journal)
         except BaseException as error:
             session.ledger.reason = f"stopped by {type(error).__name__}"
             session.ledger.on_improvement = None
             with suppress(AttributeError):
-                error.linkmix_result = session.result()  # type: ignore[attr-defined]
+                error.linkmix_result = result_of(session, options.target)  # type: ignore[attr-defined]
             raise
-    return session.result()
+    return result_of(session, options.target)
 
 
-def _as_journalled(options: Options, journal: Journal, batched: bool) -> Options:
+def _as_journalled(plan: Plan, options: Options, journal: Journal) -> Plan:
     """Resume with the seed and the batch size of the first call, unless they are given."""
-    names = ("seed", "batch_size") if batched else ("seed",)
-    unset: dict = {
-        name: journal.settings.get(name) for name in names if getattr(options, name) is None
-    }
-    return replace(options, **unset)
+    seed = journal.settings.get("seed", plan.seed) if options.seed is None else options.seed
+    return replace(plan, seed=seed, width=plan.width or journal.settings.get("batch_size"))
 
 
-def _patience(session: Session, evaluation: Evaluation) -> int:
-    """The stall rule's least wait: longer where trials are cheap, or a better value is known."""
-    patience = max(10_000, 2_000 * int((session.run.sizes - 1).sum()))
-    if evaluation.structured and not evaluation.structured.calls_python:
-        patience *= 100
-    bound = session.options.target is None and session.problem.optimum_is_bound
-    return patience if bound or math.isnan(session.gate.goal) else 20 * patience
+def _resume(
+    journal: Journal,
+    settings: dict[str, Any],
+    session: Session,
+    backend: Backend,
+    options: Options,
+    stack: ExitStack,
+) -> None:
+    """Check that the journal is of this objective, and only then write to it."""
+    plan, identity = session.plan, Identity(session.plan, options.constraint)
+    difference, valued = identity.difference(journal), journal.best(plan.sign) is not None
+    if valued and not options.trust_checkpoint:
+        if difference:
+            raise refuse(journal, difference)
+        confirm_best(journal, plan, backend)
+    journal.begin(settings | {"seed": plan.seed, "batch_size": session.run.width})
+    if difference and not valued:  # the objective was repaired
+        journal.forget_if_all_failed()
+    journal.update(**identity.settings())
+    stack.callback(identity.note_state, journal)
+
+    def note_state_once() -> None:  # in case the run is killed
+        if session.ledger.evaluations and not session.ledger.replaying:
+            session.ledger.on_tick.remove(note_state_once)
+            identity.note_state(journal)
+
+    session.ledger.on_tick.append(note_state_once)
+    if options.retry_failed:
+        retry_failures(journal, backend)
 
 
-def _run(session: Session, evaluation: Evaluation, journal: Journal | None) -> None:
-    ledger, run = session.ledger, session.run
-    with ExitStack() as stack:
-        if progress.wanted(session.options.progress):
-            ledger.on_tick = stack.enter_context(closing(progress.ProgressBar(ledger))).tick
-        if not evaluation.batched:
-            evaluation.connect(ledger)
-        if evaluation.structured:
-            run.terms = evaluation.structured.terms()
-            if journal:
-                stack.enter_context(checkpoint.keep_improvements(session, journal))
-        if not evaluation.batched and evaluation.workers > 1:
-            team = threaded.Team(evaluation.workers)
-            stack.enter_context(team.pool)
-            run.spread = team.spread
-        terms = len(run.terms.weights) if run.terms else 0
-
-        @cache
-        def runner_for(scheduler: Scheduler) -> Any:
-            if evaluation.batched:
-                return BatchedRunner(ledger, scheduler, evaluation.backend, run.width, journal)
-            if evaluation.workers > 1:
-                return threaded.ThreadedRunner(ledger, scheduler, terms, evaluation.reraise, team)
-            return DirectRunner(ledger, scheduler, terms, evaluation.reraise)
-
-        try:
-            for scheduler in phases(session):
-                runner_for(scheduler).run()
-        except BrokenObjectiveError:
-            if journal:  # once it is repaired, these solutions deserve another try
-                journal.forget_if_all_failed()
-            raise
+def _watch(session: Session, options: Options, stack: ExitStack) -> None:
+    """Connect what the user sees of the run while it lasts."""
+    ledger, callback = session.ledger, options.callback
+    if callback:
+        ledger.on_news = lambda: (
+            session.history.archive.found and callback(result_of(session, options.target))
+        )
+    if options.progress is not False and ledger.limits.patience < NO_LIMIT:
+        ledger.on_tick.append(StopNotice(ledger).tick)
+    if progress.wanted(options.progress):
+        ledger.on_tick.append(stack.enter_context(closing(progress.ProgressBar(ledger))).tick)

@@ -1,11 +1,12 @@
 """`linkmix solve`."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from linkmix.cli import arguments as shared
 from linkmix.cli import report
@@ -57,6 +58,15 @@ def solve(
     checkpoint: Annotated[
         Path | None, Option(metavar="FILE", help="Keep a journal; the same call again resumes.")
     ] = None,
+    trust_checkpoint: Annotated[
+        bool, Option("--trust-checkpoint", help="Resume although the objective has changed.")
+    ] = False,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Evaluate again what failed in the checkpoint.")
+    ] = False,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="Earlier evaluations: CSV, .xlsx or a journal.")
+    ] = None,
     json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the convergence and the linkage.")
@@ -65,7 +75,7 @@ def solve(
     """Optimize an instance file, a generated problem, a Python function or a program."""
     _check_combination(source, objective, command, variables or space, timeout, workers, scheduler)
     from linkmix import api
-    from linkmix.api.evaluation import count_or_pool
+    from linkmix.api.planning import count_or_pool
     from linkmix.integrations.command import Command
     from linkmix.workers import dask_client
 
@@ -102,6 +112,9 @@ def solve(
                 batch_size=batch_size,
                 linkage=linkage,
                 checkpoint=checkpoint,
+                trust_checkpoint=trust_checkpoint,
+                retry_failed=retry_failed,
+                data=data,
             )
         except BaseException as error:
             failure, result = error, getattr(error, "linkmix_result", None)  # type: ignore[assignment]
@@ -115,6 +128,8 @@ def solve(
             plot_result(result, plot, problem)
     if failure:
         raise failure
+    if result.maxcv or math.isnan(result.fun):  # no feasible result
+        raise Exit(1)
 
 
 def _check_combination(

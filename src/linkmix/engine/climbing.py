@@ -16,11 +16,12 @@ from linkmix.compiled import (
     shuffle_step,
     struct,
 )
-from linkmix.engine.jobs import Search, run_lanes
+from linkmix.engine.jobs import Search, as_genes, check_genes, evaluate, run_lanes
 from linkmix.engine.lane import DONE, GAINED, TRIAL, Lane, change, count_up
-from linkmix.engine.population import Population
+from linkmix.engine.population import Population, Solution
 from linkmix.errors import InputError, one_of, whole_number
 from linkmix.linkage.family import Family
+from linkmix.space import Space
 
 MAX_INSTANCES = 2**20  # of one set, in an exhaustive climb
 _EXHAUSTIVE, _GENEPOOL, _SAMPLED = range(3)
@@ -50,31 +51,74 @@ class Climbing:
         self,
         start: Population | np.ndarray,
         family: Family,
-        sizes: np.ndarray,
+        space: Space | np.ndarray,
         genepool: np.ndarray | None = None,
     ) -> Search[Population]:
-        """Climb from each solution; bare rows are scored first. They are the default gene pool."""
+        """Climb from each solution; bare rows are scored first. They are the default gene pool.
+
+        `space` may be just the variables' sizes. In a space with wide ranges, an exhaustive climb
+        moves those by steps of halving size instead of through all their values.
+        """
+        sizes = space.sizes if isinstance(space, Space) else np.asarray(space, np.int64)
+        stepped = space.stepped if isinstance(space, Space) else np.zeros(len(sizes), bool)
+        if family.members.size and family.members.max() >= len(sizes):
+            family.check(len(sizes))
+
+        def check(own: Space) -> None:
+            family.check(len(own))
+            if not np.array_equal(sizes, own.sizes):
+                raise InputError("the algorithm must climb with the run's own space or sizes")
+            if genepool is not None:
+                check_genes(genepool, own, "gene pool's solutions")
+                whole_number("the size of the gene pool", len(genepool), 1)
+
         settings = _Settings(
             members=family.members,
             starts=family.starts,
             stops=family.stops,
             sizes=sizes,
+            moves=_count_moves(sizes, stepped) if stepped.any() else sizes,
             repeats=self.repeat,
             shuffled=self.order == "random",
         )
         if self.instances == "exhaustive":
-            settings.kind, settings.counts = _EXHAUSTIVE, _count_instances(family, sizes)
-            return run_lanes(start, _propose, settings, len(family))
+            settings.kind, settings.counts = _EXHAUSTIVE, _count_instances(family, settings.moves)
+            return run_lanes(start, _propose, settings, len(family), check=check)
         if genepool is None:
             genepool = start.solutions if isinstance(start, Population) else start
-        settings.genepool = genepool
+        settings.genepool = genepool = as_genes(genepool)
         if self.instances == "genepool":
             settings.kind = _GENEPOOL
             settings.counts, settings.rows = _distinct_instances(family, genepool)
             settings.first_rows = np.cumsum(settings.counts) - settings.counts
         else:
             settings.kind, settings.counts = _SAMPLED, np.full(len(family), int(self.instances))
-        return run_lanes(start, _propose, settings, len(family))
+        return run_lanes(start, _propose, settings, len(family), check=check)
+
+    def climb_one(self, best: Solution, family: Family, genepool: np.ndarray) -> Search[Population]:
+        """Climb once along the sets, and try all that the gene pool has for a set as one batch.
+
+        A single lane would keep only one trial in flight.
+        """
+        for members in family:
+            instances = np.unique(genepool[:, members], axis=0)
+            trials = np.tile(best.x, (len(instances), 1))
+            trials[:, members] = instances
+            best = yield from best_of(best, trials[(trials != best.x).any(1)])
+        return Population.of(best)
+
+
+def best_of(best: Solution, trials: np.ndarray) -> Search[Solution]:
+    """Evaluate the trials as one batch, and move to the best if that is a strict gain."""
+    if not len(trials):
+        return best
+    rival = (yield from evaluate(trials)).best()
+    return rival if rival.score > best.score else best
+
+
+def _count_moves(sizes: np.ndarray, stepped: np.ndarray) -> np.ndarray:
+    """A variable can stay, or take each other value, or step up and down by each power of two."""
+    return np.where(stepped, 1 + 2 * np.ceil(np.log2(sizes)).astype(int), sizes)
 
 
 def _count_instances(family: Family, sizes: np.ndarray) -> np.ndarray:
@@ -130,6 +174,7 @@ class _Settings(Struct):
     starts: Ints
     stops: Ints
     sizes: Ints
+    moves: Ints  # of each variable in an exhaustive climb; fewer than its size if it steps
     repeats: int
     shuffled: int
     kind: int
@@ -147,11 +192,16 @@ def _try_instance(climbing: _Settings, lane: Lane, chosen: int, instance: int) -
     if climbing.kind == _EXHAUSTIVE:
         if instance == 0:
             return False
-        for i in range(start, stop):  # the digits of `instance` are steps from the saved values
-            v, size = members[i], climbing.sizes[members[i]]
-            change(trial, v, (saved[v] + instance) % size)
-            instance //= size
-        return True
+        for i in range(start, stop):  # the digits of `instance` are the variables' moves
+            v, size, moves = members[i], climbing.sizes[members[i]], climbing.moves[members[i]]
+            if moves == size:
+                change(trial, v, (saved[v] + instance) % size)
+            elif move := instance % moves:
+                # Each step starts from the best value so far, which makes this a bisection.
+                step = 1 << (moves - 1 - move) // 2
+                change(trial, v, min(max(trial.x[v] + (step if move % 2 else -step), 0), size - 1))
+            instance //= moves
+        return trial.count > 0
     row = below(lane.stream, len(climbing.genepool))
     if climbing.kind == _GENEPOOL:
         row = climbing.rows[climbing.first_rows[chosen] + instance]

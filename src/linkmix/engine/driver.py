@@ -3,19 +3,10 @@
 import numpy as np
 
 from linkmix.compiled import call, helper, kernel, stream_seed
-from linkmix.engine.cache import find, key_of
 from linkmix.engine.gate import Gate, admit, offer
-from linkmix.engine.lane import (
-    DONE,
-    GAINED,
-    PAUSED,
-    RAISED,
-    REJECTED,
-    TRIAL,
-    Lane,
-    copy,
-    settle,
-)
+from linkmix.engine.lane import DONE, GAINED, PAUSED, RAISED, REJECTED, TRIAL, Lane, settle
+from linkmix.history.archive import copy
+from linkmix.history.cache import find, key_of
 
 _NEAR = 1e-9  # far more than partial sums drift within one lane
 
@@ -54,32 +45,36 @@ def _recall(gate: Gate, lane: Lane) -> bool:
     for i in range(trial.count):
         v = trial.changed[i]
         key += cache.salts[v] * (trial.x[v] - trial.base[v])
+    if len(cache.conditions):
+        key = key_of(cache, trial.x)
     lane.trial_key = key
     slot = find(cache, key)
     if cache.keys[slot, 0] == 0:
         return False
     settle(lane, cache.scores[slot, 1], cache.scores[slot, 2])
-    gate.repeats += 1
-    gate.pause |= gate.repeats > gate.max_repeats
+    gate.counts.repeats += 1
+    gate.counts.news += gate.counts.repeats > gate.bounds.repeats
     return True
 
 
 @helper
 def _verify(gate: Gate, lane: Lane) -> tuple[float, float]:
     """Evaluate the lane's solution in full, uncounted: only such values are ever reported."""
-    call(gate.evaluate, gate.data, lane.trial)
-    return (lane.feasibility, lane.value) if lane.trial.failed else offer(gate, lane.trial)
+    call(gate.scoring.evaluate, gate.scoring.data, lane.trial)
+    if lane.trial.failed:
+        return lane.feasibility, lane.value
+    return offer(gate, lane.trial, max(gate.counts.evaluations, 1))
 
 
 @helper
 def _evaluate_partially(gate: Gate, lane: Lane) -> bool:
     """Settle the trial from the terms that it touches, unless their sum is not finite."""
-    trial = lane.trial
-    call(gate.evaluate_change, gate.terms, trial)
-    value = lane.value + gate.sign * trial.value
+    trial, scoring = lane.trial, gate.scoring
+    call(scoring.evaluate_change, scoring.terms, trial)
+    value = lane.value + scoring.sign * trial.value
     if trial.failed or not np.isfinite(value):
         return False
-    gate.evaluations += 1
+    gate.counts.evaluations += 1
     settle(lane, lane.feasibility - trial.violation, value)
     lane.drifted |= lane.outcome != REJECTED
     return True
@@ -88,38 +83,39 @@ def _evaluate_partially(gate: Gate, lane: Lane) -> bool:
 @kernel
 def drive(gate: Gate, lane: Lane) -> int:
     """Go on until the lane's rows are DONE, or Python is needed: PAUSED, TRIAL or RAISED."""
-    job, trial = lane.job, lane.trial
+    job, trial, scoring, counts = lane.job, lane.trial, gate.scoring, gate.counts
+    news, limit, goal = counts.news, gate.bounds.evaluations, gate.bounds.goal
     while lane.row < lane.stop:
-        if gate.pause or trial.overdue or gate.evaluations >= gate.limit:
-            gate.pause = trial.overdue = 0
+        if counts.news != news or trial.overdue or counts.evaluations >= limit:
+            trial.overdue = 0
             return PAUSED
         if not lane.open:
             _open(gate, lane)
         status = TRIAL
         if not lane.pending:
-            lane.allowance, lane.spent = gate.limit - gate.evaluations, 0
+            lane.allowance, lane.spent = limit - counts.evaluations, 0
             status = call(job.propose, job.settings, lane) if job.propose else DONE
-            gate.evaluations += lane.spent
-            trial.failed &= not gate.skip_errors
+            counts.evaluations += lane.spent
+            trial.failed &= not scoring.skip_errors
         if status == TRIAL:
             lane.pending = 1
             if gate.cached and _recall(gate, lane):
                 continue
-            if not gate.evaluate:
+            if not scoring.evaluate:
                 return TRIAL
-            if lane.whole or not gate.evaluate_change or not _evaluate_partially(gate, lane):
-                call(gate.evaluate, gate.data, trial)
-                if trial.failed and gate.skip_errors:
+            if lane.whole or not scoring.evaluate_change or not _evaluate_partially(gate, lane):
+                call(scoring.evaluate, scoring.data, trial)
+                if trial.failed and scoring.skip_errors:
                     trial.value, trial.failed = np.nan, 0
                 if not trial.failed:
                     admit(gate, lane)
-        near_goal = lane.feasibility == 0 and lane.value + _NEAR * abs(lane.value) >= gate.goal
+        near_goal = lane.feasibility == 0 and lane.value + _NEAR * abs(lane.value) >= goal
         if lane.drifted and (status == DONE or (near_goal and lane.outcome == GAINED)):
             exact = _verify(gate, lane)
             if status == DONE:
                 lane.feasibility, lane.value = exact
         if trial.failed:
-            gate.evaluations += status == TRIAL
+            counts.evaluations += status == TRIAL
             return RAISED
         if status == DONE:
             _close(lane)

@@ -1,72 +1,111 @@
-"""The gate that every evaluation passes: it counts, caches and keeps the best solution."""
+"""The gate that every evaluation passes: it counts it, and enters it in the history."""
 
 import sys
 
 import numpy as np
 
 from linkmix.compiled import Genes, Struct, helper, kernel, struct
-from linkmix.engine.cache import Cache, store
-from linkmix.engine.lane import Lane, better, copy, settle
+from linkmix.engine.lane import Lane, settle
+from linkmix.history import History
+from linkmix.history.archive import Archive, copy, keep_if_best, mark
+from linkmix.history.cache import Cache, store
+from linkmix.history.log import EVALUATION, MAXCV, SECONDS, Log, claim_row, fill_row, needs_room
 from linkmix.problems.trial import Trial
+from linkmix.space import GENE
 
 _LARGEST = sys.float_info.max  # an infinite violation still ranks above a failure
 
 
 @struct
-class Gate(Struct):
+class Scoring(Struct):
+    """How a trial gets its score. It is set before the run, and never changes."""
+
+    sign: float
     evaluate: int  # the evaluator's address; zero leaves evaluation to the runner
     data: Struct
     evaluate_change: int  # zero without partial evaluation
     terms: Struct
-    sign: float
-    goal: float  # the signed value that ends the run; NaN for none
     skip_errors: int
+
+
+@struct
+class Bounds(Struct):
+    """When the compiled loop must return to Python. The ledger sets these."""
+
+    evaluations: int
+    repeats: int
+    goal: float  # the signed value that ends the run; NaN for none
+
+
+@struct
+class Counts(Struct):
+    """What has passed the gate. The kernels of this file and the driver write these."""
+
+    evaluations: int
+    failures: int
+    first_failure: Genes
+    repeats: int  # cache hits since the last evaluation
+    news: int  # events that Python must see, such as a new best solution
+
+
+@struct
+class Gate(Struct):
+    scoring: Scoring
+    bounds: Bounds
+    counts: Counts
+    archive: Archive
+    log: Log
     cached: int
     cache: Cache
 
-    evaluations: int
-    limit: int  # the driver pauses at this count
-    pause: int  # something happened that Python must see
-    repeats: int  # cache hits since the last evaluation
-    max_repeats: int
-    stretch: float  # of the stall rule's wait; zero for none
 
-    best: Genes
-    best_feasibility: float
-    best_value: float
-    best_maxcv: float
-    best_at: int  # the count when the best was found; zero before the first
-    failures: int
-    first_failure: Genes
+def new_gate(history: History, scoring: Scoring, goal: float) -> Gate:
+    counts = Counts(first_failure=np.zeros(len(history.space), GENE))
+    gate = Gate(scoring=scoring, bounds=Bounds(goal=goal), counts=counts)
+    gate.archive, gate.log = history.archive, history.log
+    if history.cache:
+        gate.cached, gate.cache = True, history.cache
+    return gate
 
 
 @helper
-def offer(gate: Gate, trial: Trial) -> tuple[float, float]:
-    """Score a fully evaluated trial, and keep it if it is the best."""
-    feasibility, value = 0.0 - min(trial.violation, _LARGEST), gate.sign * trial.value
+def offer(gate: Gate, trial: Trial, evaluation: int) -> tuple[float, float]:
+    """Score a fully evaluated trial, and enter it as the evaluation of that number."""
+    feasibility, value = 0.0 - min(trial.violation, _LARGEST), gate.scoring.sign * trial.value
     if np.isnan(value):
         feasibility = value = -np.inf
-    if gate.best_at == 0 or better(feasibility, value, gate.best_feasibility, gate.best_value):
-        copy(trial.x, gate.best)
-        gate.best_feasibility, gate.best_value, gate.best_maxcv = feasibility, value, trial.maxcv
-        gate.best_at, gate.pause = max(gate.evaluations, 1), 1
+    log = gate.log
+    if keep_if_best(gate.archive, trial.x, feasibility, value, trial.maxcv, trial.residue):
+        mark(gate.archive, max(evaluation, gate.counts.evaluations), log.offered)
+        gate.counts.news += 1
+    row = claim_row(log, trial.x, feasibility, value)
+    if row >= 0:
+        measured = trial.constraints[: trial.measured]
+        fill_row(log, row, evaluation, trial.maxcv, trial.seconds, measured)
+        gate.counts.news += needs_room(log)
     return feasibility, value
+
+
+@helper
+def _remember(gate: Gate, key: int, feasibility: float, value: float) -> None:
+    if gate.cached and key:
+        store(gate.cache, key, feasibility, value)
+        gate.counts.news += gate.cache.entries >= gate.cache.capacity
 
 
 @helper
 def admit(gate: Gate, lane: Lane) -> None:
     """Count the lane's fully evaluated trial, and hand the score back to the lane."""
-    gate.evaluations += 1
-    gate.repeats = 0
-    feasibility, value = offer(gate, lane.trial)
+    counts = gate.counts
+    counts.evaluations += 1
+    counts.repeats = 0
+    feasibility, value = offer(gate, lane.trial, counts.evaluations)
     if feasibility == -np.inf:
-        if gate.failures == 0:
-            copy(lane.trial.x, gate.first_failure)
-            gate.pause = 1
-        gate.failures += 1
-    if gate.cached:
-        store(gate.cache, lane.trial_key, feasibility, value)
-        gate.pause |= gate.cache.entries >= gate.cache.capacity
+        if counts.failures == 0:
+            copy(lane.trial.x, counts.first_failure)
+            counts.news += 1
+        counts.failures += 1
+    _remember(gate, lane.trial_key, feasibility, value)
     settle(lane, feasibility, value)
 
 
@@ -79,6 +118,43 @@ def commit(gate: Gate, lane: Lane) -> int:
 
 @kernel
 def restore(gate: Gate, lane: Lane) -> int:
-    """`offer`, for a solution from an earlier run."""
-    offer(gate, lane.trial)
+    """Enter a trial that was evaluated before this run, without counting it."""
+    feasibility, value = offer(gate, lane.trial, 0)
+    _remember(gate, lane.trial_key, feasibility, value)
+    return 0
+
+
+@kernel
+def dismiss(gate: Gate, lane: Lane) -> int:
+    """Let a lane go on as if its trial had failed. The history learns nothing of it."""
+    settle(lane, -np.inf, -np.inf)
+    gate.counts.repeats += 1
+    return 0
+
+
+@kernel
+def merge(gate: Gate, share: Gate) -> int:
+    """Enter all that has passed another gate, as if it had passed this one just now."""
+    counts, theirs, best, log = gate.counts, share.counts, share.archive, share.log
+    new = best.found and best.serial >= 0
+    if new and keep_if_best(
+        gate.archive, best.genes, best.feasibility, best.value, best.maxcv, best.residue
+    ):
+        mark(gate.archive, counts.evaluations + best.evaluations, -1)
+    if best.value == gate.archive.value:
+        gate.archive.blurred += best.blurred
+    for i in range(log.count):
+        row, facts = (
+            claim_row(gate.log, log.genes[i], log.scores[i, 0], log.scores[i, 1]),
+            log.facts[i],
+        )
+        if row >= 0:
+            evaluation = counts.evaluations + facts[EVALUATION]
+            fill_row(gate.log, row, evaluation, facts[MAXCV], facts[SECONDS], log.constraints[i])
+    if theirs.failures and not counts.failures:
+        copy(theirs.first_failure, counts.first_failure)
+    counts.news += 1
+    counts.failures += theirs.failures
+    counts.evaluations += theirs.evaluations
+    theirs.evaluations = theirs.failures = 0
     return 0

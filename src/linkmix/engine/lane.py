@@ -18,6 +18,7 @@ from linkmix.compiled import (
     helper,
     struct,
 )
+from linkmix.history.archive import better
 from linkmix.problems.trial import Trial, new_trial
 from linkmix.space import GENE
 
@@ -74,9 +75,9 @@ class Lane(Struct):
     saved: Genes
 
 
-def new_lane(length: int, terms: int = 0) -> Lane:
+def new_lane(length: int, terms: int = 0, constraints: int = 0) -> Lane:
     none = np.empty(0, np.uint32)
-    trial, saved = new_trial(length, terms), np.empty(length, GENE)
+    trial, saved = new_trial(length, terms, constraints), np.empty(length, GENE)
     return Lane(trial=trial, stream=Stream(), order=none, pool=none, saved=saved)
 
 
@@ -96,20 +97,9 @@ def change(trial: Trial, variable: int, value: int) -> None:
 
 
 @helper
-def copy(source: Genes, target: Genes) -> None:
-    for i in range(len(target)):
-        target[i] = source[i]
-
-
-@helper
 def count_up(items: Indices, n: int) -> None:
     for i in range(n):
         items[i] = i
-
-
-@helper
-def better(feasibility: float, value: float, other_feasibility: float, other: float) -> bool:
-    return feasibility > other_feasibility or (feasibility == other_feasibility and value > other)
 
 
 @helper

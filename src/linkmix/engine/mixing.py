@@ -17,11 +17,13 @@ from linkmix.compiled import (
     shuffle_step,
     struct,
 )
-from linkmix.engine.jobs import Search, run_lanes
-from linkmix.engine.lane import DONE, GAINED, REJECTED, TRIAL, Lane, better, change, copy, count_up
+from linkmix.engine.jobs import Search, as_genes, check_genes, run_lanes
+from linkmix.engine.lane import DONE, GAINED, REJECTED, TRIAL, Lane, change, count_up
 from linkmix.engine.population import Population
 from linkmix.errors import InputError, one_of
+from linkmix.history.archive import better, copy, same
 from linkmix.linkage.family import Family
+from linkmix.space import GENE, Space
 
 _TIES = ("reject", "accept", "except-elitist")
 _REJECT, _ACCEPT, _EXCEPT_ELITIST = range(3)
@@ -71,6 +73,8 @@ class Mixing:
         With several elitists, the solutions and the donors are as many independent populations of
         equal size, one after another. Without any, the population's best is the elitist.
         """
+        if donors.dtype != GENE or not donors.flags.c_contiguous:
+            donors = as_genes(donors)
         groups = 1 if elitists is None else len(elitists)
         settings = _Settings(
             members=family.members,
@@ -89,7 +93,16 @@ class Mixing:
             elitists = elitists or Population.of(population.best())
             settings.elitists, settings.elitist_scores = elitists.solutions, elitists.scores
             settings.stalled = np.zeros(len(population), int) + (0 if stalled is None else stalled)
-        return run_lanes(population, _propose, settings, max(len(family), settings.pool), tally)
+
+        def check(space: Space) -> None:
+            family.check(len(space))
+            check_genes(donors, space, "donors")
+            check_genes((elitists or population).solutions, space, "elitists")
+            if not settings.pool or len(population) % groups:
+                raise InputError("mixing needs donors, and as many solutions for each elitist")
+
+        room = max(len(family), settings.pool)
+        return run_lanes(population, _propose, settings, room, tally, check)
 
 
 @struct
@@ -111,14 +124,6 @@ class _Settings(Struct):
 
 
 @helper
-def _same(first: Genes, second: Genes) -> bool:
-    different = 0
-    for i in range(len(first)):
-        different |= first[i] ^ second[i]
-    return different == 0
-
-
-@helper
 def _donate(mixing: _Settings, lane: Lane, chosen: int, donor: Genes) -> bool:
     """Copy a set from a donor; return whether that changes anything."""
     trial, members = lane.trial, mixing.members
@@ -131,7 +136,7 @@ def _donate(mixing: _Settings, lane: Lane, chosen: int, donor: Genes) -> bool:
 def _start(mixing: _Settings, lane: Lane) -> None:
     lane.step = lane.row // mixing.group
     lane.accept_ties = mixing.ties == _ACCEPT or (
-        mixing.ties == _EXCEPT_ELITIST and not _same(lane.trial.x, mixing.elitists[lane.step])
+        mixing.ties == _EXCEPT_ELITIST and not same(lane.trial.x, mixing.elitists[lane.step])
     )
     count_up(lane.order, len(mixing.starts))
     count_up(lane.pool, mixing.pool)

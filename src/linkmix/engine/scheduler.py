@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from linkmix.engine.jobs import Search
+from linkmix.engine.jobs import Search, check_genes
 from linkmix.engine.lane import Job
 from linkmix.engine.run import Run
+from linkmix.errors import InputError
+from linkmix.space import Space
 
 
 @dataclass(slots=True)
@@ -24,11 +24,11 @@ class Task:
 
 
 class Scheduler:
-    def __init__(self, search: Search, run: Run) -> None:
+    def __init__(self, search: Search, run: Run, checked: bool = False) -> None:
+        """`checked` is for a search that holds a user's own code, whose jobs may be faulty."""
         self.finished = False
         self.returned: Any = None
-        self.on_job_done: Callable[[np.ndarray, np.ndarray], None] | None = None
-        self._run = run
+        self._run, self._checked = run, checked
         self._resumable = deque([Task(search)])
         self._endless: Callable[[], Search] | None = None
         self._slots = 0
@@ -49,8 +49,8 @@ class Scheduler:
             if not isinstance(request, Job):
                 self._endless = request
                 continue
-            if request.solutions.shape[1] != self._run.length:
-                raise ValueError(f"the algorithm's solutions must have {self._run.length} genes")
+            if self._checked:
+                _check(request, self._run.space)
             request.seed = self._run.next_seed()
             task.job, task.started, task.waiting = request, 0, len(request.scores)
             return task
@@ -58,13 +58,7 @@ class Scheduler:
 
     def complete(self, task: Task, rows: int) -> bool:
         """Note that rows of a task's job are done; return whether all are."""
-        done = self._release(task, rows)
-        if done and self.on_job_done:
-            self.on_job_done(task.job.solutions, task.job.scores)
-        return done
-
-    def _release(self, task: Task, count: int) -> bool:
-        task.waiting -= count
+        task.waiting -= rows
         if task.waiting == 0:
             self._resumable.append(task)
         return task.waiting == 0
@@ -92,7 +86,15 @@ class Scheduler:
             parent.results = value
         else:
             parent.results[task.position] = value
-        self._release(parent, 1)
+        self.complete(parent, 1)
+
+
+def _check(job: Job, space: Space) -> None:
+    check_genes(job.solutions, space, "solutions")
+    if job.scores.shape != (len(job.solutions), 2):
+        raise InputError("the algorithm's population must have a pair of scores for each solution")
+    if check := vars(job).get("check"):
+        check(space)
 
 
 def _in_turn(searches: list[Search]) -> Search[list]:

@@ -5,14 +5,16 @@ from typing import Any
 
 from linkmix.errors import InputError, unknown
 from linkmix.formats.files import FilePath, read_toml
-from linkmix.space import MAX_VALUES
+from linkmix.space import Choice, Integer, Real, Space
 
-MAX_RANGE_VALUES = 10_000_000  # in all the ranges of a file together
-RANGE_KEYS = ("min", "max", "step")
+_RANGE_KEYS = "min", "max", "step", "log", "when"
+_CHOICE_KEYS = "choices", "ordered", "features", "when"
+_LISTED = 64  # a plain range of integers up to this size is given as a list
+MAX_RANGES = 2000  # each can have a table of 30,001 points
 
 
-def read_space(path: FilePath) -> int | dict[str, list[Any]]:
-    """The choices of each named variable, or a number of bits for a lone `variables = N`."""
+def read_space(path: FilePath) -> int | dict[str, Any]:
+    """The named variables, or a number of bits for a lone `variables = N`."""
     entries = read_toml(path)
     if not entries:
         raise InputError(f"{path}: no variables; write a line such as depth = [2, 4, 8] for each")
@@ -21,17 +23,37 @@ def read_space(path: FilePath) -> int | dict[str, list[Any]]:
             raise InputError(f"{path}: variables must be at least 1")
         return entries["variables"]
     space = {}
-    room = MAX_RANGE_VALUES
     for name, entry in entries.items():
         try:
-            if isinstance(entry, dict):
-                space[name] = _integer_range(entry, room)
-                room -= len(space[name])
-            else:
-                space[name] = _choices(entry)
+            space[name] = _variable(entry)
         except InputError as error:
             raise InputError(f"{path}: variable {name!r}: {error}") from None
+    if len({(v.low, v.high, v.step) for v in space.values() if isinstance(v, Real)}) > MAX_RANGES:
+        raise InputError(f"{path}: more than {MAX_RANGES:,} different ranges")
+    try:
+        Space(space)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return space
+
+
+def _variable(entry: object) -> Any:
+    if not isinstance(entry, dict):
+        return _choices(entry)
+    valid = _CHOICE_KEYS if "choices" in entry else _RANGE_KEYS
+    for key in entry.keys() - valid:
+        raise unknown("key", key, valid if "choices" in entry else (*valid, "choices"))
+    settings = dict(entry)
+    if "choices" in entry:
+        return Choice(_choices(settings.pop("choices")), **settings)
+    if "min" not in entry or "max" not in entry:
+        raise InputError("a range needs both min and max")
+    low, high, step = settings.pop("min"), settings.pop("max"), entry.get("step", 1)
+    if any(type(number) is not int for number in (low, high, step)):
+        return Real(low, high, **settings)
+    integer = Integer(low, high, **settings)
+    plain = not integer.log and not integer.when and (high - low) // step < _LISTED
+    return list(range(low, high + 1, step)) if plain else integer
 
 
 def _choices(entry: object) -> list[Any]:
@@ -42,22 +64,3 @@ def _choices(entry: object) -> list[Any]:
     except TypeError:
         raise InputError("a date or time must be in quotes") from None
     return entry
-
-
-def _integer_range(entry: dict[str, Any], room: int) -> list[int]:
-    for key, value in entry.items():
-        if key not in RANGE_KEYS:
-            raise unknown("range key", key, RANGE_KEYS)
-        if type(value) is not int:
-            raise InputError(f"{key} must be an integer; list other values one by one, [0.1, 0.2]")
-    if "min" not in entry or "max" not in entry:
-        raise InputError("a range needs both min and max")
-    low, high, step = entry["min"], entry["max"], entry.get("step", 1)
-    if low > high or step < 1:
-        raise InputError("a range needs min <= max and step >= 1")
-    if (high - low) // step >= min(room, MAX_VALUES):
-        raise InputError(
-            f"a range holds up to {MAX_VALUES:,} values, and all together {MAX_RANGE_VALUES:,}; "
-            "use a step"
-        )
-    return list(range(low, high + 1, step))

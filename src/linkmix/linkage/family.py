@@ -1,7 +1,7 @@
 """Families of sets of variables, and the models that provide them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -21,6 +21,7 @@ class Family:
     members: np.ndarray  # uint32
     starts: np.ndarray
     stops: np.ndarray
+    names: Sequence | None = field(default=None, kw_only=True)  # of the variables, for `sets`
 
     @classmethod
     def of(cls, sets: Iterable[Iterable[int]]) -> "Family":
@@ -56,8 +57,23 @@ class Family:
         return self.stops - self.starts
 
     @property
-    def sets(self) -> list[list[int]]:
-        return list(self)
+    def sets(self) -> list[list]:
+        """Each set's variables: their names in a named space, and else their numbers."""
+        return list(self) if self.names is None else [[self.names[v] for v in s] for s in self]
+
+    def named(self, names: Sequence | None) -> Self:
+        return self if names is None else replace(self, names=names)
+
+    def check(self, length: int) -> None:
+        """Refuse sets that do not fit so many variables. Kernels would reach outside arrays."""
+        if self.members.size and not 0 <= self.members.min() <= self.members.max() < length:
+            wrong = self.members.max() if self.members.max() >= length else self.members.min()
+            raise InputError(f"linkage names variable {wrong}, outside 0 to {length - 1}")
+        bounds = (
+            (self.starts >= 0) & (self.starts <= self.stops) & (self.stops <= self.members.size)
+        )
+        if not bounds.all() or self.sizes.max(initial=0) > length:
+            raise InputError("linkage has a set that is no list of different variables")
 
     def select(self, which: np.ndarray) -> Self:
         """The sets at these positions, or under this mask."""
@@ -91,6 +107,16 @@ class Context(Protocol):
 class Model(Protocol):
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
         """The sets to vary together, given solutions, one a row."""
+
+
+def learned(model: Model, solutions: np.ndarray, run: Context) -> Family:
+    """What a model learns. A user's own model is checked."""
+    family = model.learn(solutions, run)
+    if not type(model).__module__.startswith("linkmix."):
+        if not isinstance(family, Family):
+            raise InputError(f"a model's learn must return a Family, not {family!r:.80}")
+        family.check(len(run.space))
+    return family
 
 
 def in_blocks(learn: Callable[[np.ndarray], Family], run: Context) -> Family:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkmix.errors import InputError
 from linkmix.linkage.family import Context, Family
 
 
@@ -26,7 +25,7 @@ class Fixed:
 
     def check(self, length: int) -> None:
         if self._largest >= length:
-            raise InputError(f"linkage names variable {self._largest}, outside 0 to {length - 1}")
+            self.family.check(length)
 
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
         self.check(len(run.space))

@@ -1,6 +1,7 @@
 """A result's linkage as a heat map, under the tree that orders its variables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,7 +32,7 @@ def plot_linkage(
     linkage: Family | Interactions, axes: "Axes", names: Sequence[Any] | None = None
 ) -> None:
     """Draw how strongly each pair of variables is linked. `names` label the variables."""
-    picture = _picture(linkage)
+    picture, names = _picture(replace(linkage, names=None)), names or linkage.names
     matrix, count = picture.matrix.astype(np.float32), len(picture.variables)
     np.fill_diagonal(matrix, 0)
     children, levels = picture.tree or average_linkage(matrix.copy())

@@ -24,7 +24,7 @@ def plot_result(result: Result, path: str | PathLike, problem: Problem | None = 
             row[0].axhline(problem.optimum, color="0.4", ls="--", lw=0.8, label="optimum")
             row[0].legend(frameon=False)
     if result.linkage is not None:
-        plot_linkage(result.linkage, row[1], [*result.x] if isinstance(result.x, dict) else None)
+        plot_linkage(result.linkage, row[1])
     save(figure, path, dpi=150)
 
 

@@ -69,7 +69,7 @@ class FunctionSum(Sum):
 
         def convert(returned: Any, argument: np.ndarray) -> Outcome:
             t = argument[0]
-            return to_number(returned, argument[1 : 1 + arities[t]], f"term {t}"), 0.0, 0.0
+            return Outcome(to_number(returned, argument[1 : 1 + arities[t]], f"term {t}"))
 
         addresses = np.full(len(arities), term_in_python.address)
         context = python_call(unpack, 1 + max(arities), convert)

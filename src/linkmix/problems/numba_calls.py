@@ -11,6 +11,7 @@ from numba.extending import is_jitted, overload
 
 from linkmix.compiled import Kernel, Struct
 from linkmix.compiled.numba_internals import NumbaError
+from linkmix.objective import EXACT
 from linkmix.problems.trial import Trial
 
 _NUMBER = (types.Integer, types.Float, types.Boolean)
@@ -24,6 +25,30 @@ def _number(returned: Any) -> float:
 def _numbers(returned: Any) -> Any:
     """A constraint's result as something to loop over."""
     raise NotImplementedError
+
+
+def _excess(returned: Any) -> float:
+    """As `_number`, but not for a truth value, which would mean the opposite of what it says."""
+    raise NotImplementedError
+
+
+def _residue(returned: Any) -> int:
+    """As in `Outcome`."""
+    raise NotImplementedError
+
+
+@overload(_excess)
+def _typed_excess(returned):  # type: ignore[no-untyped-def]
+    return None if isinstance(returned, types.Boolean) else _typed_number(returned)
+
+
+@overload(_residue)
+def _typed_residue(returned):  # type: ignore[no-untyped-def]
+    if not isinstance(returned, types.Integer):
+        return lambda returned: 0
+    return lambda returned: (
+        (abs(float(returned)) >= EXACT) * (np.int64(returned) % (EXACT // 2) + 1)
+    )
 
 
 @overload(_number)
@@ -61,21 +86,28 @@ def _compiled(adapter: Callable[..., int]) -> Kernel | None:
 def _objective_adapter(function: Any, constraint: Any) -> Kernel | None:
     def unconstrained(_: Struct, trial: Trial) -> int:
         try:
-            trial.value = _number(function(_argument(trial)))
+            value = function(_argument(trial))
         except Exception:
             trial.failed = 1
+            return 0
+        trial.value, trial.residue = _number(value), _residue(value)
         return 0
 
     def constrained(_: Struct, trial: Trial) -> int:
         try:
-            trial.value = _number(function(_argument(trial)))
+            value = function(_argument(trial))
             excesses = _numbers(constraint(_argument(trial)))
         except Exception:
             trial.failed = 1
             return 0
+        trial.value, trial.residue = _number(value), _residue(value)
         trial.violation = trial.maxcv = 0.0
+        trial.measured = 0
         for g in excesses:
-            excess = _number(g)
+            excess = _excess(g)
+            if trial.measured < len(trial.constraints):
+                trial.constraints[trial.measured] = excess
+                trial.measured += 1
             if excess > 0:
                 trial.violation += excess
                 trial.maxcv = max(trial.maxcv, excess)

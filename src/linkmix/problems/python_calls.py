@@ -14,7 +14,7 @@ from numba import types
 
 from linkmix.compiled import Floats, Ints, Struct, helper, kernel, struct
 from linkmix.compiled.intrinsics import python_api, word_at
-from linkmix.objective import Outcome
+from linkmix.objective import EXACT, Outcome
 from linkmix.problems.trial import Trial
 
 _call = python_api("PyObject_CallOneArg", types.intp(types.intp, types.intp))
@@ -45,10 +45,10 @@ def python_call(
     convert: Callable[[Any, np.ndarray], Outcome],
 ) -> PythonCall:
     """`convert(returned, argument)` interprets any other result than a plain number."""
-    argument, converted = np.zeros(length, np.int64), np.zeros(3)
+    argument, converted = np.zeros(length, np.int64), np.zeros(4)
 
     def store(returned: Any) -> None:
-        converted[0], converted[1], converted[2] = convert(returned, argument)
+        converted[0], converted[1], converted[2], converted[3] = convert(returned, argument)[:4]
 
     return PythonCall(
         function=function,
@@ -72,27 +72,38 @@ def _call_and_release(function: Any, argument: int) -> int:
 
 
 @helper
-def invoke(python: PythonCall, trial: Trial) -> None:
-    """Call the function on a new copy of the argument."""
+def _read_clock(python: PythonCall) -> float:
+    reading = _call_bare(python.clock)
+    now = _as_double(reading)
+    _release(reading)
+    return now
+
+
+@helper
+def invoke(python: PythonCall, trial: Trial) -> float:
+    """Call the function on a new copy of the argument. Return the time at which it ended."""
     returned = _call_and_release(python.function, _call_bare(python.copy_argument))
     kind, plain = word_at(returned + _TYPE) if returned else 0, python.plain
-    if kind == plain[0] or kind == plain[1] or kind == plain[2] or kind == plain[3]:
-        trial.value = _as_double(returned)
+    simple = kind == plain[0] or kind == plain[1]
+    if simple or kind == plain[2] or kind == plain[3]:
+        trial.value, trial.residue = _as_double(returned), 0
+        simple |= abs(trial.value) < EXACT
+    if simple:
         _release(returned)
     else:
         _release(_call_and_release(python.convert, returned))
         outcome = python.converted
         trial.value, trial.violation, trial.maxcv = outcome[0], outcome[1], outcome[2]
+        trial.residue = int(outcome[3])
     if _raised():
         trial.failed = 1
-        return
+        return np.nan
     # A function can turn slow at any call, so a count of calls cannot stand in for the clock.
-    reading = _call_bare(python.clock)
-    now = _as_double(reading)
-    _release(reading)
+    now = _read_clock(python)
     if now > python.deadline:
         python.deadline = now + _SLICE
         trial.overdue = 1
+    return now
 
 
 @kernel
@@ -100,7 +111,8 @@ def evaluate_in_python(python: PythonCall, trial: Trial) -> int:
     argument, x = python.argument, trial.x
     for i in range(len(argument)):
         argument[i] = x[i]
-    invoke(python, trial)
+    start = _read_clock(python)
+    trial.seconds = invoke(python, trial) - start
     return 0
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.compiled import Genes, Indices, Ints, Kernel, Struct, struct
+from linkmix.compiled import Floats, Genes, Indices, Ints, Kernel, Struct, struct
 from linkmix.space import GENE
 
 
@@ -20,6 +20,10 @@ class Trial(Struct):
     value: float
     violation: float  # summed over the constraints
     maxcv: float  # the largest of them
+    residue: int  # as in `Outcome`
+    seconds: float  # NaN where the evaluation was not timed
+    constraints: Floats  # the values of a compiled constraint; those of others stay in Python
+    measured: int  # how many of them there are
     failed: int  # the user's function raised an exception
     overdue: int  # it is time to return to Python and look at the clock
 
@@ -30,12 +34,14 @@ class Trial(Struct):
     mark: int
 
 
-def new_trial(length: int, terms: int = 0) -> Trial:
+def new_trial(length: int, terms: int = 0, constraints: int = 0) -> Trial:
     return Trial(
         x=np.zeros(length, GENE),
         base=np.zeros(length, GENE),
         changed=np.empty(length + 1, np.uint32),
         argument=np.empty(length, np.int64),
+        seconds=np.nan,
+        constraints=np.full(constraints, np.nan),
         marks=np.zeros(terms, np.int64),
     )
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from linkmix.api.checkpoint import as_text
+from linkmix.formats.sheets import as_text
 from linkmix.studies import estimates
 from linkmix.studies.estimates import Estimate
 from linkmix.studies.setups import Record

@@ -9,8 +9,8 @@ from typing import Any
 
 from linkmix.algorithms import Generational
 from linkmix.api.options import Options
-from linkmix.api.session import Session
 from linkmix.engine.ledger import NO_LIMIT
+from linkmix.engine.run import max_population
 from linkmix.errors import InputError, one_of, whole_number
 from linkmix.fingerprint import fingerprint, release
 from linkmix.problems import GENERATORS, Problem, generate
@@ -110,10 +110,9 @@ class Study:
             # An instance shows a change in the data that a user's function reads.
             shared = fingerprint([release(), instances, size, first, options])
             for name, given in algorithms.items():
-                session = Session(first, Options(algorithm=given), 1, False)
-                algorithm = session.algorithm
+                algorithm = Options(algorithm=given).build_algorithm(first.space)
                 setup = Setup(fingerprint([shared, algorithm]), algorithm, instances, size, options)
-                bisection = self._bisection(setup, session.run.max_population)
+                bisection = self._bisection(setup, max_population(first.length))
                 if self.whole_generations:  # a search only needs to know whether runs succeed
                     _check_generations(name, algorithm, bisection is not None)
                     setup = replace(setup, key=f"{setup.key}+", whole_generations=True)

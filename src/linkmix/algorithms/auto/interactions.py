@@ -1,8 +1,9 @@
 """What `auto` reports about the variables."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from linkmix.linkage.clustering import lay_out
 
 
 class Interaction(NamedTuple):
-    variables: tuple[int, ...]
+    variables: tuple
     strength: float
 
 
@@ -40,6 +41,13 @@ class Interactions:
     given: Family | None = None
     fit: Fit | None = None
     mixed: Family | None = None
+    names: Sequence | None = None  # of the variables, in a named space
+
+    def named(self, names: Sequence | None) -> "Interactions":
+        return self if names is None else replace(self, names=names)
+
+    def _named(self, variables: Sequence[int]) -> list:
+        return list(variables) if self.names is None else [self.names[v] for v in variables]
 
     @property
     def source(self) -> str:
@@ -60,6 +68,11 @@ class Interactions:
 
     @property
     def interactions(self) -> list[Interaction]:
+        """As `numbered`, but with the variables' names in a named space."""
+        return [Interaction(tuple(self._named(v)), strength) for v, strength in self.numbered]
+
+    @property
+    def numbered(self) -> list[Interaction]:
         """Sets of two or more variables, strongest first.
 
         A strength is the size of the set's largest coefficient in the model. In a tree, it is the
@@ -80,12 +93,12 @@ class Interactions:
         return sorted(found, key=lambda each: (-each.strength, each.variables))
 
     @property
-    def sets(self) -> list[list[int]]:
+    def sets(self) -> list[list]:
         """The sets to vary together, which cover every variable; `linkage=` takes them."""
         family = self.given or (None if self.fit else self.mixed)
         if family:
-            return family.sets
-        scopes = [each.variables for each in self.interactions]
+            return [*map(self._named, family)]
+        scopes = [each.variables for each in self.numbered]
         containing: dict[int, list[set[int]]] = defaultdict(list)
         largest = []
         for scope in sorted(scopes, key=len, reverse=True) + [(v,) for v in range(self.length)]:
@@ -93,14 +106,15 @@ class Interactions:
                 largest.append(list(scope))
                 for variable in scope:
                     containing[variable].append(set(scope))
-        return sorted(largest)
+        return [*map(self._named, sorted(largest))]
 
-    def matrix(self, variables: np.ndarray | None = None) -> np.ndarray:
+    def matrix(self, variables: Any = None) -> np.ndarray:
         """For each pair of these variables, or of all, the strongest set that holds both."""
-        chosen = range(self.length) if variables is None else np.asarray(variables).tolist()
+        numbers = {name: v for v, name in enumerate(self.names or ())}
+        chosen = range(self.length) if variables is None else [numbers.get(v, v) for v in variables]
         places = {variable: place for place, variable in enumerate(chosen)}
         matrix = np.zeros((len(chosen), len(chosen)))
-        for members, strength in reversed(self.interactions):
+        for members, strength in reversed(self.numbered):
             rows = np.array([places[v] for v in members if v in places], int)
             matrix[rows[:, None], rows] = strength
         np.fill_diagonal(matrix, 0)

@@ -16,7 +16,8 @@ from linkmix.compiled import (
     kernel,
     struct,
 )
-from linkmix.engine.lane import DONE, GAINED, REJECTED, WORKED, Lane, better, copy
+from linkmix.engine.lane import DONE, GAINED, REJECTED, WORKED, Lane
+from linkmix.history.archive import better, copy
 from linkmix.problems.terms import Terms
 from linkmix.space import GENE
 

@@ -1,21 +1,15 @@
 """One lane at a time, in the compiled loop."""
 
-from collections.abc import Callable
-
 from linkmix.engine.driver import drive, flush
-from linkmix.engine.lane import DONE, RAISED, Lane, assign, new_lane
-from linkmix.engine.ledger import Ledger
+from linkmix.engine.lane import DONE, RAISED, Lane, assign
 from linkmix.engine.scheduler import Scheduler, Task
-from linkmix.problems.trial import Trial
+from linkmix.engine.session import Session
 
 
 class DirectRunner:
-    def __init__(
-        self, ledger: Ledger, scheduler: Scheduler, terms: int, reraise: Callable[[Trial], None]
-    ) -> None:
-        """`terms` sizes a lane; `reraise` repeats the exception of a compiled function."""
-        self._ledger, self._scheduler, self._reraise = ledger, scheduler, reraise
-        self._lane = new_lane(len(ledger.space), terms)
+    def __init__(self, session: Session, scheduler: Scheduler) -> None:
+        self._plan, self._ledger, self._scheduler = session.plan, session.ledger, scheduler
+        self._lane = session.new_lane()
         self._task: Task | None = None
 
     def run(self) -> None:
@@ -34,9 +28,10 @@ class DirectRunner:
                     scheduler.complete(self._task, lane.stop)
                     self._task = None
                 elif status == RAISED:
-                    self._reraise(lane.trial)
+                    self._plan.repeat_failure(lane.trial)
         finally:
             if unverified(lane):
+                ledger.history.make_room()
                 flush.run(gate, lane)
 
 

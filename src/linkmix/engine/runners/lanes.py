@@ -2,14 +2,12 @@
 
 from collections import deque
 
-import numpy as np
-
-from linkmix.engine.cache import key_for
 from linkmix.engine.driver import drive
-from linkmix.engine.gate import commit
+from linkmix.engine.gate import dismiss
 from linkmix.engine.lane import DONE, TRIAL, assign, new_lane
-from linkmix.engine.ledger import REPEATING, Ledger
+from linkmix.engine.ledger import REPEATING
 from linkmix.engine.scheduler import Scheduler, Task
+from linkmix.engine.session import Session
 from linkmix.objective import Outcome
 
 
@@ -28,17 +26,19 @@ class Flight:
 
 
 class LanePool:
-    def __init__(self, ledger: Ledger, scheduler: Scheduler) -> None:
-        self._ledger, self._gate, self._scheduler = ledger, ledger.gate, scheduler
+    def __init__(self, session: Session, scheduler: Scheduler) -> None:
+        self._session, self._ledger, self._scheduler = session, session.ledger, scheduler
+        self._in_flight = session.run.in_flight
         self._queued: deque[Task] = deque()  # with rows that no lane has taken
         self._ready: deque[Flight] = deque()
         self._idle: list[Flight] = []
         self._followers: dict[int, list[Flight]] = {}  # lanes that wait for a trial in flight
-        self._outsider = Flight(len(ledger.space))
+        self._abandoned: set[int] = set()  # keys of trials in flight that no lane waits for
 
     def next_trial(self) -> Flight | None:
         """A trial that needs evaluating. None if all lanes wait, or the run has ended."""
-        ledger, gate, ready, followers = self._ledger, self._gate, self._ready, self._followers
+        ledger, ready, followers = self._ledger, self._ready, self._followers
+        gate = ledger.gate
         while ledger.reason is None:
             flight = ready.popleft() if ready else self._start_lane()
             if flight is None:
@@ -48,10 +48,10 @@ class LanePool:
                 if gate.cached:
                     key = flight.lane.trial_key
                     if key in followers:
-                        followers[key].append(flight)
+                        self._follow(flight, key)
                         continue
                     followers[key] = []
-                flight.outcome = None
+                flight.outcome, self._in_flight[flight] = None, flight.genes
                 return flight
             if status == DONE:
                 self._idle.append(flight)
@@ -61,36 +61,52 @@ class LanePool:
                 ready.appendleft(flight)
                 ledger.review()
         if ledger.reason == REPEATING and followers:  # those in flight may lead somewhere new
-            ledger.reason, gate.repeats = None, 0
+            ledger.keep_going()
         return None
+
+    def _follow(self, flight: Flight, key: int) -> None:
+        if key in self._abandoned:
+            self._dismiss(flight)
+            self._ledger.review()
+        else:
+            self._followers[key].append(flight)
 
     def commit(self, flight: Flight) -> None:
         """Count a trial that has its outcome, and let its lane go on."""
+        assert flight.outcome
         self.resume(flight)
-        self._admit(flight)
-
-    def commit_outsider(self, genes: np.ndarray, outcome: Outcome) -> None:
-        """Count an evaluation that no lane waits for."""
-        flight, gate = self._outsider, self._gate
-        flight.genes[:], flight.outcome = genes, outcome
-        if gate.cached:
-            flight.lane.trial_key = key_for(gate.cache, genes)
-        self._admit(flight)
+        self._session.admit(flight.lane, flight.outcome)
 
     def resume(self, flight: Flight) -> None:
         """Let a lane go on. If its trial was not committed, it proposes that again."""
+        self._in_flight.pop(flight, None)
         self._ready.append(flight)
-        if followers := self._followers.pop(flight.lane.trial_key, None):
+        self.release(flight.lane.trial_key)
+
+    def reserve(self, key: int) -> None:
+        """Make lanes wait for a trial in flight that none of them proposed."""
+        if self._ledger.gate.cached:
+            self._followers.setdefault(key, [])
+
+    def release(self, key: int) -> None:
+        """Let the lanes go on that wait for a trial."""
+        self._abandoned.discard(key)
+        if followers := self._followers.pop(key, None):
             self._ready.extend(followers)
 
-    def _admit(self, flight: Flight) -> None:
-        gate, trial = self._gate, flight.trial
-        assert flight.outcome
-        trial.value, trial.violation, trial.maxcv = flight.outcome
-        commit.run(gate, flight.lane)
-        if gate.pause or gate.evaluations >= gate.limit:
-            self._ledger.note(flight.outcome)
-            self._ledger.review()
+    def abandon(self, key: int, owner: Flight | None) -> None:
+        """Let all lanes that need a trial go on as if it had failed, until it is released."""
+        waiting = [owner] if owner else []
+        self._in_flight.pop(owner, None)
+        if key in self._followers:
+            self._abandoned.add(key)
+            waiting, self._followers[key] = waiting + self._followers[key], []
+        for flight in waiting:
+            self._dismiss(flight)
+
+    def _dismiss(self, flight: Flight) -> None:
+        dismiss.run(self._ledger.gate, flight.lane)
+        self._ready.append(flight)
 
     def _start_lane(self) -> Flight | None:
         # New jobs come before further rows of old ones, so a long job holds no coroutine up.

@@ -12,12 +12,13 @@ from typing import Any
 
 from linkmix.compiled import clock
 from linkmix.engine.driver import drive, flush
-from linkmix.engine.gate import Gate
-from linkmix.engine.lane import PAUSED, RAISED, Lane, assign, new_lane
-from linkmix.engine.ledger import Ledger, new_gate
+from linkmix.engine.gate import Gate, merge, new_gate
+from linkmix.engine.lane import PAUSED, RAISED, Lane, assign
 from linkmix.engine.runners.direct import unverified
 from linkmix.engine.scheduler import Scheduler, Task
-from linkmix.problems.trial import Trial
+from linkmix.engine.session import Session
+from linkmix.history import log
+from linkmix.history.archive import set_bar
 
 WIDTH = 8  # what algorithms are told, whatever the number of threads
 _SHARES = 32  # of one job
@@ -48,16 +49,9 @@ class _Share:
 
 
 class ThreadedRunner:
-    def __init__(
-        self,
-        ledger: Ledger,
-        scheduler: Scheduler,
-        terms: int,
-        reraise: Callable[[Trial], None],
-        team: Team,
-    ) -> None:
-        self._ledger, self._scheduler, self._team = ledger, scheduler, team
-        self._terms, self._reraise = terms, reraise
+    def __init__(self, session: Session, scheduler: Scheduler, team: Team) -> None:
+        self._session, self._ledger = session, session.ledger
+        self._scheduler, self._team = scheduler, team
         self._active: list[_Share] = []
         self._idle: list[_Share] = []
         self._abort = False
@@ -76,6 +70,7 @@ class ThreadedRunner:
         finally:
             for share in self._active:
                 if unverified(share.lane):
+                    ledger.history.make_room()
                     flush.run(ledger.gate, share.lane)
 
     def _divide(self, task: Task) -> None:
@@ -88,22 +83,18 @@ class ThreadedRunner:
             self._active.append(share)
 
     def _new_share(self, task: Task) -> _Share:
-        main, length = self._ledger.gate, len(self._ledger.space)
-        gate = new_gate(length, main.sign, main.goal)
-        gate.evaluate, gate.data, gate.skip_errors = main.evaluate, main.data, main.skip_errors
-        if main.evaluate_change:
-            gate.evaluate_change, gate.terms = main.evaluate_change, main.terms
-        return _Share(gate, new_lane(length, self._terms), task)
+        main, history = self._ledger.gate, self._session.new_history()
+        gate = new_gate(history, main.scoring, main.bounds.goal)
+        return _Share(gate, self._session.new_lane(), task)
 
     def _round(self) -> None:
         """Run every active share to its end, or to the end of its part of the budget."""
         main, shares = self._ledger.gate, self._active
-        part, extra = divmod(self._ledger.allowed - main.evaluations, len(shares))
+        part, extra = divmod(self._ledger.allowed - main.counts.evaluations, len(shares))
         for position, share in enumerate(shares):
-            gate, share.budget = share.gate, part + (position < extra)
-            gate.evaluations = gate.failures = 0
-            gate.best_feasibility, gate.best_value = main.best_feasibility, main.best_value
-            gate.best_at = -1 if main.best_at else 0
+            share.budget = part + (position < extra)
+            set_bar(share.gate.archive, main.archive)
+            log.follow(share.gate.log, main.log)
         queue = iter(shares)
 
         def work(*_: int) -> None:
@@ -124,34 +115,26 @@ class ThreadedRunner:
 
     def _drive(self, share: _Share) -> None:
         ledger, gate, step = self._ledger, share.gate, drive.run_without_gil
-        while share.status == PAUSED and gate.evaluations < share.budget and not self._abort:
-            if gate.best_feasibility == 0 and gate.best_value >= gate.goal:
+        counts, bounds, best = gate.counts, gate.bounds, gate.archive
+        while share.status == PAUSED and counts.evaluations < share.budget and not self._abort:
+            if best.feasibility == 0 and best.value >= bounds.goal:
                 return
-            gate.limit, before = min(share.budget, gate.evaluations + ledger.slice), clock()
-            share.status = step(gate, share.lane)
-            ledger.pace(clock() - before, gate.evaluations >= gate.limit)
+            log.make_room(gate.log)
+            bounds.evaluations = min(share.budget, counts.evaluations + ledger.slice)
+            before, share.status = clock(), step(gate, share.lane)
+            ledger.pace(clock() - before, counts.evaluations >= bounds.evaluations)
             if share.status == RAISED or ledger.seconds >= ledger.limits.seconds:
                 self._abort = True
 
     def _merge(self, share: _Share) -> None:
-        main, gate = self._ledger.gate, share.gate
-        score = gate.best_feasibility, gate.best_value
-        if gate.best_at > 0 and (
-            not main.best_at or score > (main.best_feasibility, main.best_value)
-        ):
-            main.best[:], main.best_maxcv = gate.best, gate.best_maxcv
-            main.best_feasibility, main.best_value = score
-            main.best_at = main.evaluations + gate.best_at
-            self._ledger.record()
-        if gate.failures and not main.failures:
-            main.first_failure[:] = gate.first_failure
-        main.failures += gate.failures
-        main.evaluations += gate.evaluations
+        log.make_room(self._ledger.gate.log, share.gate.log.count + 2)
+        merge.run(self._ledger.gate, share.gate)
+        self._ledger.record()
 
     def _retire(self) -> None:
         for share in self._active:
             if share.status == RAISED:
-                self._reraise(share.lane.trial)
+                self._session.plan.repeat_failure(share.lane.trial)
             if share.status != PAUSED:
                 self._scheduler.complete(share.task, share.rows)
                 self._idle.append(share)

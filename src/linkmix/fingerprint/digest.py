@@ -2,24 +2,16 @@
 
 import hashlib
 import re
-import site
-import sys
-import sysconfig
 from collections.abc import Mapping, Set
 from functools import cache, cached_property
 from importlib.metadata import distributions
-from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-_INSTALLED = (
-    sysconfig.get_path("stdlib"),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-    str(Path(__file__).parent),
-)
+from linkmix.fingerprint.modules import imported_sources, installed
+
 _BOOKKEEPING = re.compile(r"_abc_impl|__\w+__")
 
 
@@ -62,11 +54,11 @@ def _parts(thing: Any) -> Any:
     if isinstance(thing, CodeType):
         return thing.co_code, thing.co_consts, thing.co_names
     if isinstance(thing, ModuleType):
-        return [thing.__name__ if installed(thing.__name__) else _members(vars(thing))]
+        return [thing.__name__ if installed(thing.__name__) else members(vars(thing))]
     if isinstance(thing, type):
         if installed(thing.__module__):
             return [thing.__qualname__]
-        return thing.__bases__, _members(vars(thing))
+        return thing.__bases__, members(vars(thing))
     if isinstance(thing, FunctionType):
         return _function_parts(thing)
     if isinstance(thing, staticmethod | classmethod):
@@ -83,16 +75,17 @@ def _function_parts(function: FunctionType) -> list:
     if installed(function.__globals__.get("__name__")):
         return [function.__qualname__, closure]
     scope = function.__globals__
-    used = {name: scope[name] for name in _names(function.__code__) if name in scope}
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, closure, used]
+    used = {name: scope[name] for name in global_names(function.__code__) if name in scope}
+    parts = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, used]
+    return [*parts, imported] if (imported := imported_sources(function)) else parts
 
 
-def _names(code: CodeType) -> list[str]:
+def global_names(code: CodeType) -> list[str]:
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *(name for each in inner for name in _names(each))]
+    return [*code.co_names, *(name for each in inner for name in global_names(each))]
 
 
-def _members(scope: Mapping[str, Any]) -> dict[str, Any]:
+def members(scope: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: member
         for name, member in scope.items()
@@ -116,11 +109,3 @@ def _state(thing: Any) -> list:
 
 def _cached(kind: type, name: Any) -> bool:
     return isinstance(getattr(kind, str(name), None), cached_property)
-
-
-def installed(module: Any) -> bool:
-    """Whether a module belongs to Python or to a library, and not to the user."""
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if file is None:
-        return module in sys.builtin_module_names
-    return module != "__main__" and any(map(Path(file).is_relative_to, _INSTALLED))

@@ -1,11 +1,13 @@
 """Scores of evaluated solutions, in an open-addressed table under 64-bit keys.
 
-A key is a random linear form of the genes, so a trial's key follows from its changes alone.
+A key is a random linear form of the active genes. Without conditions, a trial's key therefore
+follows from its changes alone.
 """
 
 import numpy as np
 
 from linkmix.compiled import Floats2D, Genes, Ints, Ints2D, Struct, helper, kernel, struct
+from linkmix.space import Space
 
 MAX_SLOTS = 2**23  # of 24 bytes: 200 MB, and 300 MB while the table grows to that size
 _FIRST_SLOTS = 2**12
@@ -21,9 +23,19 @@ class Cache(Struct):
     capacity: int
     wanted: int  # the key that `contains` looks for
 
+    conditions: Ints2D  # a child, its parent, and where the parent's genes start in `allowed`
+    allowed: Ints
+    active: Ints  # room for `key_of`
 
-def new_cache(length: int) -> Cache:
-    cache = Cache(salts=np.random.PCG64(0).random_raw(length).view(np.int64) | 1)
+
+def new_cache(space: Space) -> Cache:
+    cache = Cache(salts=np.random.PCG64(0).random_raw(len(space)).view(np.int64) | 1)
+    conditions = space.conditions
+    starts = np.cumsum([0, *(len(each.allowed) for each in conditions)])
+    table = [(each.child, each.parent, starts[i]) for i, each in enumerate(conditions)]
+    cache.conditions = np.array(table, np.int64).reshape(-1, 3)
+    cache.allowed = np.concatenate([np.empty(0, np.int64), *(each.allowed for each in conditions)])
+    cache.active = np.ones(len(space) if conditions else 0, np.int64)
     _allocate(cache, _FIRST_SLOTS)
     return cache
 
@@ -47,8 +59,8 @@ def make_room(cache: Cache) -> None:
 
 
 def key_for(cache: Cache, genes: np.ndarray) -> int:
-    """`key_of` in Python; storing it in a struct wraps it to 64 bits."""
-    return _ZERO_KEY + int(cache.salts @ genes)
+    """`key_of` in Python, for canonical genes."""
+    return (_ZERO_KEY + int(cache.salts @ genes) + 2**63) % 2**64 - 2**63
 
 
 def contains(cache: Cache, genes: np.ndarray) -> bool:
@@ -61,6 +73,15 @@ def key_of(cache: Cache, genes: Genes) -> int:
     key, salts = _ZERO_KEY, cache.salts
     for i in range(len(genes)):
         key += salts[i] * genes[i]
+    conditions, active = cache.conditions, cache.active
+    for i in range(len(conditions)):
+        child, parent = conditions[i, 0], conditions[i, 1]
+        holds = active[parent] and cache.allowed[conditions[i, 2] + genes[parent]]
+        if active[child] and not holds:
+            active[child] = 0
+            key -= salts[child] * genes[child]
+    for i in range(len(conditions)):
+        active[conditions[i, 0]] = 1
     return key
 
 

@@ -1,0 +1,220 @@
+"""The state behind ask and tell. It follows from the log of those calls, which is what is saved."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from linkmix.algorithms import Auto
+from linkmix.api.checkpoint import Identity, check_space, refuse
+from linkmix.api.options import Options
+from linkmix.api.planning import plan_asking
+from linkmix.api.result import result_of
+from linkmix.engine.runners.asked import AskedRunner
+from linkmix.engine.session import Session
+from linkmix.errors import InputError
+from linkmix.history.journal import Ask, Entry, Journal, pack, unpack
+from linkmix.objective import Outcome
+from linkmix.problems import Problem
+from linkmix.space import SpaceLike
+from linkmix.space.description import from_description
+
+_WAIT = 60  # seconds that another process is given to finish its call
+_MAX_REPLAYED = 300  # rows; after more, `auto` gets back to its state sooner from the history
+_REMEMBERED = "seed", "algorithm", "noisy"  # keywords of the first call, unless given again
+
+Told = tuple[int | None, np.ndarray, Outcome]  # the outstanding trial it answers, genes, outcome
+
+
+class Campaign:
+    """With a journal, each call holds the file only while it lasts, so processes can share it."""
+
+    def __init__(self, space: SpaceLike | None, direction: Any, options: Options) -> None:
+        self.id, self._revision = secrets.randbits(63), 0
+        self.asks: list[Ask] = []
+        self.entries: list[Entry] = []
+        self._journal: Journal | None = None
+        self._path = Path(options.checkpoint).absolute() if options.checkpoint else None
+        if self._path is None:
+            self._plan_for(space, direction, options)
+            self._add_data()
+        else:
+            with closing(Journal(self._path, create=space is not None, wait=_WAIT)) as journal:
+                self._open(journal, space, direction, options)
+        self._rebuild()
+
+    def _plan_for(self, space: SpaceLike | None, direction: Any, options: Options) -> None:
+        if space is None:
+            raise InputError("an Optimizer needs a space, or the checkpoint of an earlier one")
+        problem = Problem(space, "max" if direction is None else direction)
+        self.direction, self.plan = problem.direction, plan_asking(problem, options)
+        self.options = replace(options, data=None)
+
+    def _open(self, journal: Journal, space: Any, direction: Any, options: Options) -> None:
+        stored = journal.settings
+        if space is None:
+            if stored.get("objects"):
+                raise InputError(f"{journal.path}: its choices are Python objects; give the space")
+            space = from_description(stored["space"])
+        unset = {
+            name: stored[name]
+            for name in _REMEMBERED
+            if name not in options.given and name in stored
+        }
+        self._plan_for(space, direction or stored.get("direction"), replace(options, **unset))
+        settings, identity = (
+            check_space(journal, self.plan.space, self.direction),
+            Identity(self.plan, None),
+        )
+        if (difference := identity.difference(journal)) and not options.trust_checkpoint:
+            raise refuse(journal, difference)
+        named = {"algorithm": options.algorithm} if isinstance(options.algorithm, str) else {}
+        settings |= {"seed": self.plan.seed, "noisy": bool(options.noisy), "id": self.id, **named}
+        journal.begin(settings | identity.settings(), brief=True)
+        if difference:
+            journal.update(**identity.settings())
+        self._load(journal)
+        self._journal = journal
+        try:
+            self._add_data()
+        finally:
+            self._journal = None
+
+    def _load(self, journal: Journal) -> None:
+        self.id, self._revision = journal.settings["id"], journal.settings.get("revision", 0)
+        self.asks, self.entries = journal.asks(), list(journal.entries())
+
+    def _add_data(self) -> None:
+        """Log the rows of `data`, except those that an earlier call has logged."""
+
+        def key(packed: bytes, outcome: Outcome) -> tuple:
+            return packed, repr([*outcome[:2], outcome.values, outcome.exact])
+
+        known = Counter(key(entry.packed, entry.outcome) for entry in self.entries)
+        new = []
+        for genes, outcome in self.plan.data:
+            known[row := key(pack(genes), outcome)] -= 1
+            if known[row] < 0:
+                new.append((None, genes, outcome))
+        self._log(self._numbered(new))
+
+    @contextmanager
+    def current(self) -> Iterator[Self]:
+        """Hold the journal, and catch up with what others have written to it."""
+        if self._path is None:
+            yield self
+            return
+        with closing(Journal(self._path, create=False, wait=_WAIT)) as journal:
+            if journal.settings.get("id") != self.id:
+                raise InputError(f"{self._path}: this is now the journal of another optimizer")
+            seen = self._revision, self._last_number
+            if seen != (journal.settings.get("revision", 0), journal.last_number):
+                self._load(journal)
+                self._rebuild()
+            self._journal = journal
+            try:
+                yield self
+            finally:
+                self._journal = None
+
+    @property
+    def _last_number(self) -> int:
+        return self.entries[-1].number if self.entries else 0
+
+    def _numbered(self, told: Sequence[Told]) -> list[Entry]:
+        rows = enumerate(told, self._last_number + 1)
+        return [Entry(i, pack(genes), outcome, trial) for i, (trial, genes, outcome) in rows]
+
+    def _log(self, events: Sequence[Ask | Entry]) -> None:
+        if self._journal and events:
+            # If the write fails, the next call sees another revision, and loads the journal anew.
+            self._revision += 1
+            self._journal.append(events, revision=self._revision)
+        for event in events:
+            (self.asks if isinstance(event, Ask) else self.entries).append(event)  # type: ignore[arg-type]
+
+    def ask(self, n: int) -> list[int]:
+        """The numbers of n new trials."""
+        numbers, told, now = self.runner.ask(n), self._last_number, time.time()
+        packed = b"".join([pack(self.runner.outstanding[number].genes) for number in numbers])
+        last = self.asks[-1] if self.asks else None
+        if numbers or not last or (last.wanted, last.told, last.packed) != (n, told, b""):
+            self._log([Ask(len(self.asks) + 1, n, told, now, packed)])
+        self.asked_at.update(dict.fromkeys(numbers, now))
+        return numbers
+
+    def tell(self, told: Sequence[Told]) -> None:
+        """Store outcomes, all or none, and then let the search hear of them."""
+        self._log(self._numbered(told))
+        for number, genes, outcome in told:
+            self.asked_at.pop(number or 0, None)
+            self.runner.tell(number, genes, outcome)
+
+    def _trials(self, ask: Ask) -> np.ndarray:
+        return unpack(ask.packed).reshape(-1, len(self.plan.space))
+
+    def _rebuild(self) -> None:
+        """Bring a new search to where the log ends."""
+        told = [entry for entry in self.entries if not entry.outcome.earlier]
+        self.plan = replace(
+            self.plan, data=[(e.genes, e.outcome) for e in self.entries if e.outcome.earlier]
+        )
+        slow = isinstance(self.plan.algorithm, Auto) and len(self.entries) > _MAX_REPLAYED
+        if (slow and self.asks) or not self._replay(told):
+            self._resume_from_history(told)
+        times = [ask.time for ask in self.asks for _ in self._trials(ask)]
+        self.asked_at = {number: times[number - 1] for number in self.runner.outstanding}
+        session, (callback, target) = self.session, (self.options.callback, self.options.target)
+        session.ledger.replaying = False
+        if callback:
+            session.ledger.on_news = lambda: (
+                session.history.archive.found and callback(result_of(session, target))
+            )
+
+    def _start(self, restarts: int = 0) -> None:
+        self.session = Session(self.plan, restarts=restarts)
+        self.session.ledger.replaying = True
+        self.session.load_data()
+
+    def _replay(self, told: list[Entry]) -> bool:
+        """Repeat each call in its order. False if the search proposes other trials than it did."""
+        self._start()
+        runner = self.runner = AskedRunner(self.session)
+        events: list[Any] = sorted([*told, *self.asks], key=_order)
+        for event in events:
+            if isinstance(event, Entry):
+                runner.tell(event.trial, event.genes, event.outcome)
+                continue
+            numbers = runner.ask(event.wanted, most=len(self._trials(event)) or None)
+            if event.packed != b"".join([pack(runner.outstanding[n].genes) for n in numbers]):
+                return False
+        return True
+
+    def _resume_from_history(self, told: list[Entry]) -> None:
+        self._start(restarts=len(self.asks) + 1)
+        for entry in told:
+            self.session.enter(entry.genes, entry.outcome)
+        self.session.start_from_history()
+        self.runner = AskedRunner(self.session)
+        trials = [genes for ask in self.asks for genes in self._trials(ask)]
+        answered = {entry.trial for entry in told}
+        self.runner.reopen(trials, answered - {None})  # type: ignore[arg-type]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if name not in ("session", "runner")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._rebuild()
+
+
+def _order(event: Ask | Entry) -> tuple[int, int]:
+    return (event.told, event.number) if isinstance(event, Ask) else (event.number, 0)

@@ -1,0 +1,99 @@
+"""Evaluations from before a run, in each form that `data=` takes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import closing
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from linkmix.api.result import Result
+from linkmix.errors import InputError
+from linkmix.history.journal import Journal
+from linkmix.objective import Outcome, to_outcome
+from linkmix.space import Space
+from linkmix.space.description import from_description
+from linkmix.storage import is_database
+
+Data = list[tuple[np.ndarray, Outcome]]
+
+
+def read_data(data: Any, space: Space, objectives: int = 1) -> Data:
+    """The genes and the outcome of each row."""
+    if data is None:
+        return []
+    if isinstance(data, Result):
+        rows = _encoded(data._evaluations, space)
+    elif isinstance(data, tuple | list) and len(data) in (2, 3):
+        rows = _encoded(_paired(space, *data), space)
+    elif isinstance(data, str | PathLike) and is_database(data):
+        rows = _encoded(_journalled(data), space)
+    else:
+        rows = _from_table(data, space, objectives)
+    for row, (_, outcome) in enumerate(rows):
+        if outcome.value == outcome.value and max(len(outcome.values), 1) != objectives:
+            raise InputError(f"data, row {row}: there must be {objectives} value(s) in each row")
+    return [(genes, outcome._replace(earlier=True)) for genes, outcome in rows]
+
+
+def _from_table(data: Any, space: Space, objectives: int) -> Data:
+    from linkmix.formats.results import frame_results, read_results
+
+    if isinstance(data, str | PathLike):
+        return [row[1:] for row in read_results(data, space, objectives)]
+    if hasattr(data, "isna") and hasattr(data, "columns"):
+        return [row[1:] for row in frame_results(data, space, objectives)]
+    raise InputError(
+        "data must be (solutions, values), a DataFrame, the path of a table or a journal, "
+        f"or an earlier result, not {data!r:.80}"
+    )
+
+
+def _paired(
+    space: Space, solutions: Any, values: Any, constraints: Any = None
+) -> Iterator[tuple[Any, Outcome]]:
+    if hasattr(solutions, "columns"):
+        solutions = solutions.to_dict("records") if space.names else solutions.to_numpy()
+    columns = [solutions, values, *([] if constraints is None else [constraints])]
+    listed = all(
+        isinstance(each, Sized) and not isinstance(each, Mapping | str) for each in columns
+    )
+    if not listed or len({*map(len, columns)}) > 1:
+        raise InputError("data must be a list of solutions, and a list with a value for each")
+    for x, value, *limits in zip(*columns, strict=True):
+        if space.names and isinstance(x, Sized) and not isinstance(x, Mapping):
+            x = dict(zip(space.names, x, strict=False)) if len(x) == len(space) else x  # type: ignore[call-overload]
+        yield x, to_outcome(value, limits[0] if limits else (), x)
+
+
+def _journalled(path: str | PathLike) -> list[tuple[Any, Outcome]]:
+    with closing(Journal(path, create=False)) as journal:
+        space, entries = from_description(journal.settings["space"]), list(journal.entries())
+    solutions = ((space.decode(entry.genes), entry.outcome) for entry in entries)
+    return [(x | outcome.exact if outcome.exact else x, outcome) for x, outcome in solutions]
+
+
+def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
+    encoded: Data = []
+    try:
+        for x, outcome in rows:
+            genes = space.encode(x)
+            encoded.append((genes, outcome._replace(exact=space.off_grid(x, genes))))
+    except InputError as error:
+        if str(error).startswith("data must"):
+            raise
+        raise InputError(f"data, row {len(encoded)}: {error}") from None
+    return encoded
+
+
+def with_constraints(data: Data, space: Space, constraint: Any) -> Data:
+    """Call the constraint for rows that come without it. They would pass for feasible otherwise."""
+    completed = []
+    for genes, outcome in data:
+        if constraint and not outcome.constraints and outcome.value == outcome.value:
+            x = space.decode(genes) | outcome.exact if outcome.exact else space.decode(genes)
+            measured = to_outcome(outcome.value, constraint(x), x)
+            names = "value", "violation", "maxcv", "constraints", "reason"
+            outcome = outcome._replace(**{name: getattr(measured, name) for name in names})
+        completed.append((genes, outcome))
+    return completed

@@ -1,0 +1,99 @@
+"""Tables as spreadsheet programs read and save them: CSV and .xlsx."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from linkmix.errors import InputError
+from linkmix.formats.files import FilePath, read_text, suffix
+from linkmix.writing import replacing
+
+MAX_SHEET_BYTES = 200_000_000
+_FORMULA_STARTS = tuple("=+-@\t\r")
+
+
+class Sheet(NamedTuple):
+    """One way to read a file: a worksheet, or a text with one choice of delimiter."""
+
+    rows: Iterable[tuple[int, Sequence[Any]]]  # each with its line number
+    delimiter: str | None = None
+    title: str | None = None
+
+
+def read_sheets(path: FilePath) -> Iterator[Sheet]:
+    """Each way to read the file. The caller knows which header it looks for."""
+    if suffix(path) in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: save it as .xlsx or CSV")
+    if suffix(path) in (".xlsx", ".xlsm"):
+        yield from _worksheets(path)
+        return
+    text = read_text(path, MAX_SHEET_BYTES)
+    for delimiter in ",;\t":
+        yield Sheet(_lines(text, delimiter, path), delimiter)
+
+
+def _lines(text: str, delimiter: str, path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _worksheets(path: FilePath) -> list[Sheet]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MAX_SHEET_BYTES:
+                raise InputError(f"larger than the limit of {MAX_SHEET_BYTES / 1e6:g} MB unpacked")
+        with open(path, "rb") as file:
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            for sheet in workbook:
+                sheet.reset_dimensions()  # other programs store wrong ones
+            return [Sheet([*enumerate(sheet.values, 1)], title=sheet.title) for sheet in workbook]
+    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot read it as a workbook: {cause}") from None
+
+
+def write_sheet(rows: Iterable[Sequence[Any]], path: FilePath, encoding: str = "utf-8") -> None:
+    """Write CSV, or a workbook if the name ends in .xlsx. Text never becomes a formula."""
+    with replacing(path) as draft:
+        if suffix(path) == ".xlsx":
+            _write_workbook(rows, draft)
+            return
+        with open(draft, "w", newline="", encoding=encoding) as file:
+            csv.writer(file).writerows(map(as_text, row) for row in rows)
+
+
+def _write_workbook(rows: Iterable[Sequence[Any]], path: FilePath) -> None:
+    import openpyxl
+    from openpyxl.utils.exceptions import IllegalCharacterError
+
+    workbook = openpyxl.Workbook()
+    sheet = workbook.active
+    for line, row in enumerate(rows, 1):
+        for column, content in enumerate(row, 1):
+            exact = isinstance(content, str | None) or abs(content) < 1e15  # NaN is not
+            try:
+                cell = sheet.cell(line, column, content if exact else str(content))
+            except IllegalCharacterError:
+                raise InputError(f"a workbook cannot hold the text {content!r:.80}") from None
+            if isinstance(cell.value, str):
+                cell.data_type, cell.number_format = "s", "@"
+    sheet.freeze_panes = "A2"
+    workbook.save(path)
+
+
+def as_text(cell: Any) -> Any:
+    """Keep a spreadsheet from reading a user's text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def unguarded(text: str) -> str:
+    """The text without the mark that `as_text` put before it."""
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text

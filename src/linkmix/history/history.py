@@ -1,0 +1,117 @@
+"""The one place that keeps a run's evaluations."""
+
+import numpy as np
+
+from linkmix.history import cache, log
+from linkmix.history.archive import new_archive
+from linkmix.history.rows import Rows
+from linkmix.history.snapshot import Snapshot
+from linkmix.objective import Outcome
+from linkmix.space import Space
+
+# Rows are bounded in number, and in genes for long solutions.
+MAX_ROWS, _MAX_GENES = 100_000, 2**26
+MAX_COMPILED_ROWS, _MAX_COMPILED_GENES = 4096, 2**20
+MAX_LEADERS = 100
+MAX_COMPILED_CONSTRAINTS = 64
+
+
+class History:
+    """The rows of a run, with the cache that indexes them and the archive of the best.
+
+    Kernels write the numbers. What only Python knows about a row is noted just before them.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        sign: float,
+        cached: bool = False,
+        compiled: bool = False,
+        constrained: bool = False,
+        earlier: int = 0,
+    ) -> None:
+        """`earlier` is the number of rows that are given as data. All of those are kept."""
+        self.space, self.sign, length = space, sign, len(space)
+        rows = min(MAX_ROWS, _MAX_GENES // length)
+        if compiled:
+            rows = min(MAX_COMPILED_ROWS, _MAX_COMPILED_GENES // length)
+        self.limit = earlier + max(rows, 1)
+        leaders = max(min(MAX_LEADERS, rows), 1)
+        self.compiled_constraints = MAX_COMPILED_CONSTRAINTS * (compiled and constrained)
+        self.log = log.new_log(length, self.limit, leaders, self.compiled_constraints)
+        self.archive = new_archive(length)
+        self.cache = cache.new_cache(space) if cached else None
+        self.last_reason: str | None = None  # of a failure
+        self._details: dict[int, Outcome] = {}  # by serial
+        self._late_details: dict[int, Outcome] = {}  # of rows past the limit
+        self._completed = 0  # rows that have their details and canonical genes
+
+    def __len__(self) -> int:
+        return self.log.count
+
+    def note(self, outcome: Outcome) -> Outcome:
+        """Keep what the next row's numbers will not say."""
+        if outcome.constraints or outcome.reason or outcome.exact or outcome.values:
+            self.last_reason = outcome.reason or self.last_reason
+            serial = self.log.offered
+            if len(self._late_details) > 16 * MAX_LEADERS:
+                self._late_details = self._details_of_leaders()
+            (self._details if serial < self.limit else self._late_details)[serial] = outcome
+        return outcome
+
+    def _details_of_leaders(self) -> dict[int, Outcome]:
+        serials = self.log.facts[self.limit : len(self), log.SERIAL].astype(int).tolist()
+        return {each: self._late_details[each] for each in serials if each in self._late_details}
+
+    def _details_of(self, serial: int) -> Outcome | None:
+        return self._details.get(serial) or self._late_details.get(serial)
+
+    def make_room(self) -> None:
+        """Grow what is full. Kernels pause for this."""
+        log.make_room(self.log)
+        if self.cache and self.cache.entries >= self.cache.capacity:
+            cache.make_room(self.cache)
+
+    def key(self, genes: np.ndarray) -> int:
+        """What the cache knows a solution by."""
+        return cache.key_for(self.cache, self.space.canonical(genes)) if self.cache else 0
+
+    def seen(self, genes: np.ndarray) -> bool:
+        return self.cache is not None and cache.contains(self.cache, self.space.canonical(genes))
+
+    def rows(self) -> Rows:
+        """The rows in the order of their evaluation, and then the leaders in any order."""
+        own, count, start = self.log, len(self), self._completed
+        if self.space.conditional:
+            own.genes[start:count] = self.space.canonical(own.genes[start:count])
+        if self._details or self._late_details:
+            for row in range(start, count):
+                details = self._details_of(int(own.facts[row, log.SERIAL]))
+                if details and details.constraints:
+                    log.widen(own, len(details.constraints))
+                    own.constraints[row, : len(details.constraints)] = details.constraints
+        self._completed = min(count, self.limit)
+        return Rows(own.genes, own.scores, own.constraints, own.facts).select(slice(count))
+
+    def best_solution(self) -> object:
+        """The archive's solution as the user sees it; None before the first."""
+        if not self.archive.found:
+            return None
+        x, details = self.space.decode(self.archive.genes), self._details_of(self.archive.serial)
+        return x | details.exact if details and details.exact else x
+
+    def snapshot(self, evaluations: int, noisy: bool) -> Snapshot:
+        """The rows as they are now. Only the leaders can change, so only they are copied."""
+        rows = self.rows()
+        leaders = rows.select(np.arange(self.limit, len(self)))
+        details = self._details, self._details_of_leaders()
+        return Snapshot(
+            self.space,
+            self.sign,
+            noisy,
+            evaluations,
+            rows.select(slice(self.limit)),
+            leaders,
+            details,
+        )
