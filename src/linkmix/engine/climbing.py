@@ -194,13 +194,13 @@ def _try_instance(climbing: _Settings, lane: Lane, chosen: int, instance: int) -
             return False
         for i in range(start, stop):  # the digits of `instance` are the variables' moves
             v, size, moves = members[i], climbing.sizes[members[i]], climbing.moves[members[i]]
+            move, instance = instance % moves, instance // moves
             if moves == size:
-                change(trial, v, (saved[v] + instance) % size)
-            elif move := instance % moves:
+                change(trial, v, (saved[v] + move) % size)
+            elif move:
                 # Each step starts from the best value so far, which makes this a bisection.
                 step = 1 << (moves - 1 - move) // 2
                 change(trial, v, min(max(trial.x[v] + (step if move % 2 else -step), 0), size - 1))
-            instance //= moves
         return trial.count > 0
     row = below(lane.stream, len(climbing.genepool))
     if climbing.kind == _GENEPOOL:
