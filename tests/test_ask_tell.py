@@ -12,11 +12,11 @@ import linkmix
 from linkmix import InputError, Optimizer
 
 
-def test_told_in_order_it_is_the_run_of_maximize(preset):
-    keywords = {"algorithm": preset, "seed": 1, "batch_size": 5, "max_evaluations": 400}
-    optimizer, waiting = Optimizer(20, **keywords), []
-    while waiting := waiting + optimizer.ask(5):
-        optimizer.tell(trial := waiting.pop(0), trap(trial.x))
+def test_told_one_at_a_time_it_is_the_run_of_maximize(preset):
+    keywords = {"algorithm": preset, "seed": 1, "max_evaluations": 400}
+    optimizer = Optimizer(20, **keywords)
+    while trials := optimizer.ask():
+        optimizer.tell(trials[0], trap(trials[0].x))
     assert optimizer.done
     assert course(optimizer.result) == course(linkmix.maximize(trap, 20, **keywords))
 
@@ -39,8 +39,23 @@ def test_tells_in_any_order_without_a_thread(preset):
 def test_the_batch_size_follows_what_is_asked(preset):
     optimizer = Optimizer(40, algorithm=preset, seed=1)
     assert optimizer.result.x is None
-    trials = optimizer.ask(64)
-    assert len({str(trial.x) for trial in trials}) == 64
+    seen = set()
+    for plate in range(1, 5):
+        for trial in optimizer.ask(64):
+            seen.add(str(trial.x))
+            optimizer.tell(trial, rugged(trial.x))
+        assert len(seen) == 64 * plate
+
+
+def test_a_trial_that_is_never_told_blocks_nothing(preset):
+    optimizer, seen = Optimizer(20, algorithm=preset, seed=1), set()
+    for turn in range(400):
+        [trial] = optimizer.ask()
+        seen.add(str(trial.x))
+        if turn % 50:
+            optimizer.tell(trial, trial.x.sum())
+    assert (len(seen), len(optimizer.outstanding)) == (400, 8)
+    assert optimizer.result.fun >= 16
 
 
 def test_no_trials_only_while_some_are_outstanding(preset):

@@ -1,4 +1,7 @@
-"""The journal: resuming, refusals and export. Real kills have their own file."""
+"""The journal: resuming, refusals and export. Real kills have their own file.
+
+Tests that count calls trust the checkpoint, which saves the call that confirms its best solution.
+"""
 
 import csv
 import math
@@ -38,7 +41,12 @@ def test_a_larger_budget_continues_the_run(preset, journal, way):
     keywords = {"algorithm": preset, **way}
     for budget in (1, 70, 70, 30, 400):
         result = linkmix.maximize(
-            pieces, 24, checkpoint=journal, max_evaluations=budget, **keywords
+            pieces,
+            24,
+            checkpoint=journal,
+            trust_checkpoint=True,
+            max_evaluations=budget,
+            **keywords,
         )
         assert result.nfev == budget
     uninterrupted = linkmix.maximize(whole, 24, max_evaluations=400, seed=result.seed, **keywords)
@@ -68,7 +76,7 @@ def test_interrupted_runs_end_as_whole_ones(preset, tmp_path, noisy):
         rng = np.random.default_rng(0)
         f = Recorded(lambda x: trap(x) + noisy * rng.normal())
         keywords = {"algorithm": preset, "batch_size": 3, "noisy": noisy}
-        keywords["checkpoint"] = tmp_path / str(every)
+        keywords |= {"checkpoint": tmp_path / str(every), "trust_checkpoint": True}
         interruptedly(f, every, seed=1, max_evaluations=100, **keywords)
         result = interruptedly(f, every, seed=2, max_evaluations=320, **keywords)
         assert result.nfev == len(f.values) == 320
@@ -80,7 +88,7 @@ def test_interrupted_runs_end_as_whole_ones(preset, tmp_path, noisy):
 def test_other_settings_keep_what_was_paid_for(preset, journal):
     f = Recorded()
     linkmix.maximize(f, 9, algorithm="sga", seed=1, max_evaluations=200, checkpoint=journal)
-    keywords = {"algorithm": preset, "seed": 2, "checkpoint": journal}
+    keywords = {"algorithm": preset, "seed": 2, "checkpoint": journal, "trust_checkpoint": True}
     assert linkmix.maximize(f, 9, max_evaluations=50, **keywords).nfev == 50
     result = linkmix.maximize(f, 9, max_evaluations=300, **keywords)
     assert (result.nfev, f.distinct, len(f.values), result.fun) == (300, 300, 300, max(f.values))
@@ -99,7 +107,7 @@ def test_the_batch_size_of_the_first_call_stays(journal):
         seed = linkmix.maximize(f, 20, workers=threads, max_evaluations=40, checkpoint=journal).seed
     result = linkmix.maximize(f, 20, max_evaluations=90, checkpoint=journal)
     whole = linkmix.maximize(rugged, 20, seed=seed, batch_size=6, max_evaluations=90)
-    assert (course(result), len(f.values)) == (course(whole), 90)
+    assert (course(result), len(f.values)) == (course(whole), 91)
 
 
 def test_max_seconds_does_not_cut_a_replay_short(journal):
@@ -134,7 +142,7 @@ def test_odd_values_survive(journal):
     f = Recorded(lambda x: values[x[0]])
     keywords = {"constraint": lambda x: math.inf if x[0] == 2 else 0, "checkpoint": journal}
     first, second = (linkmix.maximize(f, [6], **keywords) for _ in range(2))
-    assert (course(first), second.failures, len(f.values)) == (course(second), 1, 6)
+    assert (course(first), second.failures, len(f.values)) == (course(second), 1, 7)
     assert {row[1] for row in exported(journal)[1:]} == set(map(str, values))
 
 
@@ -193,7 +201,7 @@ def execute(path, script):
         (lambda path: path.write_text("my thesis\n" * 500), "not a linkmix journal"),
         (lambda path: path.write_text("\n"), "not a linkmix journal"),
         (lambda path: execute(path, "CREATE TABLE run (a)"), "not a linkmix journal"),
-        (lambda path: execute(path, FORMAT_1 + "PRAGMA user_version = 2"), "newer linkmix"),
+        (lambda path: execute(path, FORMAT_1 + "PRAGMA user_version = 3"), "newer linkmix"),
     ],
 )
 def test_another_file_is_left_untouched(journal, write, cause):
@@ -256,10 +264,11 @@ def test_a_journal_of_format_1_opens_whole(preset, journal):
         ["3", "-3.0", "0.0", "'=b", "0.5"],
         ["4", "-9.0", "2.5", "a", "-1"],
     ]
-    f, space = Recorded(lambda x: 0), {"kind": ["a", "=b"], "n": [-1, 0.5, None]}
+    f = Recorded(lambda x: -3 * (x == {"kind": "=b", "n": 0.5}))
+    space = {"kind": ["a", "=b"], "n": [-1, 0.5, None]}
     result = linkmix.minimize(f, space, algorithm=preset, checkpoint=journal)
     assert (result.x, result.fun, result.seed) == ({"kind": "=b", "n": 0.5}, -3, 7)
-    assert (result.nfev, result.failures, len(f.values)) == (6, 1, 2)
+    assert (result.nfev, result.failures, len(f.values)) == (6, 1, 3)
 
 
 def test_export_lists_every_evaluation(journal):

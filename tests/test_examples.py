@@ -30,11 +30,13 @@ def test_configuration_is_among_the_best_hundredth():
     assert names["result"].fun <= feasible[len(feasible) // 100]
 
 
-def test_external_program_resumes_without_calling_it_again(tmp_path, monkeypatch):
+def test_external_program_resumes_only_with_the_same_program(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = shutil.copytree(EXAMPLES, tmp_path / "examples") / "external_program.py"
     first = run(script)["result"]
-    script.with_name("simulator.py").write_text("print(-99)")
     second = run(script)["result"]
+    script.with_name("simulator.py").write_text("print(-99)")
+    with pytest.raises(ValueError, match="now has the value -99"):
+        run(script)
     assert first.fun == sum(1 if first.x[i - 1] == first.x[i] else -1 for i in range(10))
     assert (second.fun, second.nfev, list(second.x)) == (first.fun, 60, list(first.x))

@@ -73,7 +73,7 @@ def test_kill_9_repeats_only_what_was_in_flight(start, tmp_path, workers, in_fli
     assert ending(start(arguments)) == uninterrupted(max_evaluations=300, batch_size=in_flight)
     pids, solutions = zip(*(line.split(" ", 1) for line in lines(calls)), strict=True)
     assert len(set(solutions)) == 300
-    assert len(solutions) <= 300 + kills * in_flight
+    assert len(solutions) <= 300 + kills * (in_flight + 1)  # each resume confirms the best
     wait_until(lambda: not any(map(alive, set(pids))))
 
 

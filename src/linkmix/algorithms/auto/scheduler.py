@@ -57,7 +57,7 @@ def schedule(incumbent: Incumbent, moves: list[Move]) -> Search[None]:
             total = sum(earning.values())
             for other, share in earning.items():
                 other.balance += cost * share / total
-            fading = (1 - _CREDIT * gained) * (1 + cost / run.evaluations) ** -0.5
+            fading = (1 - _CREDIT * gained) * (1 + cost / max(run.evaluations, 1)) ** -0.5
             for other in accounts:
                 other.credit *= fading
             account.settle(advance, cost, gained)
