@@ -9,13 +9,14 @@ if TYPE_CHECKING:
     from linkmix.errors import InputError
     from linkmix.formats import read_problem
     from linkmix.plots.run import plot_result
-    from linkmix.space import Choice, Integer, Real
+    from linkmix.space import Choice, Count, Integer, Real, Total
     from linkmix.studies import Study, run_study
     from linkmix.studies.offline.learning import learn_linkage
     from linkmix.studies.offline.result import LearnedLinkage
 
 __all__ = [
     "Choice",
+    "Count",
     "InputError",
     "Integer",
     "LearnedLinkage",
@@ -23,6 +24,7 @@ __all__ = [
     "Real",
     "Result",
     "Study",
+    "Total",
     "algorithms",
     "engine",
     "export_journal",
@@ -44,6 +46,8 @@ __all__ = [
 _MODULES = {"algorithms", "engine", "formats", "linkage", "problems", "studies"}
 _HOMES = {
     "Choice": "space",
+    "Count": "space",
+    "Total": "space",
     "Integer": "space",
     "Real": "space",
     "InputError": "errors",

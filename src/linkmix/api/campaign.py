@@ -24,6 +24,7 @@ from linkmix.objective import Outcome
 from linkmix.problems import Problem
 from linkmix.space import SpaceLike
 from linkmix.space.description import from_description
+from linkmix.space.rules import describe_rules, described_rows
 
 _WAIT = 60  # seconds that another process is given to finish its call
 _MAX_REPLAYED = 300  # rows; after more, `auto` gets back to its state sooner from the history
@@ -67,6 +68,10 @@ class Campaign:
             for name in _REMEMBERED
             if name not in options.given and name in stored
         }
+        if "require" in stored and options.require is None and not getattr(space, "rules", None):
+            if stored["require"]["functions"]:
+                raise InputError(f"{journal.path}: it has rules that are functions; give require")
+            unset["require"] = described_rows(stored["require"])
         self._plan_for(space, direction or stored.get("direction"), replace(options, **unset))
         settings, identity = (
             check_space(journal, self.plan.space, self.direction),
@@ -77,6 +82,8 @@ class Campaign:
         named = {"algorithm": options.algorithm} if isinstance(options.algorithm, str) else {}
         settings |= {"seed": self.plan.seed, "noisy": bool(options.noisy), "id": self.id, **named}
         journal.begin(settings | identity.settings(), brief=True)
+        if journal.settings.get("require") != (rules := describe_rules(self.plan.space.rules)):
+            journal.update(require=rules)
         if difference:
             journal.update(**identity.settings())
         self._load(journal)

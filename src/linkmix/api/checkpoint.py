@@ -124,7 +124,7 @@ def refuse(journal: Journal, difference: str) -> StorageError:
 
 def confirm_best(journal: Journal, plan: Plan, backend: Backend) -> None:
     """Evaluate the journal's best solution again. That shows a change in a file or a program."""
-    best = journal.best(plan.sign)
+    best = journal.best(plan.sign, lambda entry: _allowed(entry, plan))
     if best is None or plan.noisy or best.outcome.exact != plan.space.pinned_values(best.genes):
         return
     [fresh] = (entry.outcome for entry in _evaluate_again([best], backend))
@@ -145,9 +145,13 @@ def _shown(outcome: Outcome) -> str:
     return f"the value {outcome.values or outcome.value}{violation}"
 
 
-def retry_failures(journal: Journal, backend: Backend) -> None:
+def _allowed(entry: Entry, plan: Plan) -> bool:
+    return not plan.space.rules or plan.space.rules.holds(entry.genes, entry.outcome.exact)
+
+
+def retry_failures(journal: Journal, plan: Plan, backend: Backend) -> None:
     """Evaluate again what failed, and put each new outcome in the place of the old one."""
-    failures = [entry for entry in journal.failures() if not entry.outcome.earlier]
+    failures = [e for e in journal.failures() if not e.outcome.earlier and _allowed(e, plan)]
     for entry in _evaluate_again(failures, backend):
         journal.add(entry)
         journal.save()

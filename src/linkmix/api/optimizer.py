@@ -30,9 +30,9 @@ class Trial:
 class Optimizer:
     """Hands out trials and takes their values. It can be pickled.
 
-    Keywords: algorithm, seed, batch_size, x0, data, linkage, cache, noisy, callback, checkpoint,
-    trust_checkpoint and the limits. `batch_size` is how many trials may be outstanding; by default,
-    as many as are asked for. An existing `checkpoint` supplies the space and the direction.
+    Keywords: algorithm, seed, batch_size, x0, data, require, linkage, cache, noisy, callback,
+    checkpoint, trust_checkpoint and the limits. `batch_size` is how many trials may be outstanding;
+    by default, as many as are asked for. An existing `checkpoint` supplies space and direction.
     """
 
     def __init__(

@@ -43,6 +43,7 @@ class Options:
     linkage: Any = None
     x0: Any = None
     data: Any = None
+    require: Any = None
     constraint: Callable[[Any], Any] | None = None
     cache: bool | None = None
     workers: Any = None

@@ -16,7 +16,7 @@ from linkmix.engine.ledger import NO_LIMIT, Limits
 from linkmix.engine.plan import Plan, RunnerName
 from linkmix.engine.runners import threaded
 from linkmix.errors import InputError
-from linkmix.objective import Objective
+from linkmix.objective import Objective, show
 from linkmix.problems import BlackBox, MaxSat, Problem, Sum
 from linkmix.problems.numba_calls import objective_adapter
 from linkmix.problems.problem import CompiledProblem
@@ -36,6 +36,11 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
     """The plan of a run whose trials the caller evaluates."""
     starts = _listed(options.x0)
     space = problem.space.pinning(starts) if starts else problem.space
+    require = () if options.require is None else options.require
+    space = space.requiring(require if isinstance(require, list | tuple) else [require])
+    for x in starts:
+        if space.rules and not space.rules.holds(space.encode(x)):
+            raise InputError(f"a starting solution breaks a rule: {show(x)}")
     return Plan(
         space=space,
         sign=problem.sign,
@@ -62,12 +67,15 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
     if isinstance(function, Problem) and function.length != problem.length:
         raise InputError(f"{function!r} does not fit a space of {problem.length}")
     constraint, skips = _constraint(problem, options.constraint), options.on_error == "skip"
-    objective = Objective(function, plan.space, constraint, skips, options.vectorized)
+    objective = Objective(
+        function, plan.space.without_rules(), constraint, skips, options.vectorized
+    )
     evaluator = _compiled_evaluator(problem, objective, options)
     fast = evaluator is not None and not getattr(function, "calls_python", False)
     hidden = options.black_box or options.cache or options.noisy
     cached = plan.cached and bool(options.cache or not fast or (plan.data and hidden))
-    runner = _runner(options, workers, threadable=fast and not cached)
+    rules_in_python = plan.space.rules and plan.space.rules.functions
+    runner = _runner(options, workers, threadable=fast and not cached and not rules_in_python)
     structure = problem if isinstance(problem, Sum) else None
     terms = (
         structure.terms()

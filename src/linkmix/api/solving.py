@@ -40,9 +40,9 @@ def minimize(objective: Callable[[Any], Any], space: SpaceLike, **keywords: Any)
 def solve(problem: Problem, **keywords: Any) -> Result:
     """Optimize a problem, using its structure unless `black_box` is true.
 
-    Keywords: algorithm, max_evaluations, max_seconds, target, seed, linkage, x0, data, constraint,
-    cache, workers, batch_size, on_error, vectorized, checkpoint, trust_checkpoint, retry_failed,
-    noisy, callback, progress, black_box.
+    Keywords: algorithm, max_evaluations, max_seconds, target, seed, linkage, x0, data, require,
+    constraint, cache, workers, batch_size, on_error, vectorized, checkpoint, trust_checkpoint,
+    retry_failed, noisy, callback, progress, black_box.
     """
     return _solve(as_problem(problem), Options.of(keywords))
 
@@ -113,7 +113,7 @@ def _resume(
 
     session.ledger.on_tick.append(note_state_once)
     if options.retry_failed:
-        retry_failures(journal, backend)
+        retry_failures(journal, plan, backend)
 
 
 def _watch(session: Session, options: Options, stack: ExitStack) -> None:

@@ -31,6 +31,10 @@ def solve(
     constraint: Annotated[
         str | None, Option(metavar="MODULE:FUNCTION", help="Feasible where all it gives is <= 0.")
     ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="MODULE:FUNCTION", help="A rule: evaluate only where it gives true."),
+    ] = None,
     noisy: Annotated[bool, Option("--noisy", help="Values vary from call to call.")] = False,
     algorithm: Annotated[
         str, Option(metavar="NAME", help="A preset: gomea, p3, ltga-2015, lt-gomea, ecga, ...")
@@ -103,6 +107,7 @@ def solve(
                 algorithm=chosen,
                 black_box=black_box,
                 constraint=shared.load_function(constraint) if constraint else None,
+                require=[*map(shared.load_function, require or ())],
                 noisy=noisy,
                 max_evaluations=max_evaluations,
                 max_seconds=max_seconds,

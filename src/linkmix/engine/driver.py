@@ -8,6 +8,7 @@ from linkmix.engine.lane import DONE, GAINED, PAUSED, RAISED, REJECTED, TRIAL, L
 from linkmix.history.archive import copy
 from linkmix.history.cache import find, key_of
 
+_CALLS_PER_REPEAT = 16  # of rules; counting them lets a search that only breaks rules end soon
 _NEAR = 1e-9  # far more than partial sums drift within one lane
 
 
@@ -52,14 +53,32 @@ def _recall(gate: Gate, lane: Lane) -> bool:
     if cache.keys[slot, 0] == 0:
         return False
     settle(lane, cache.scores[slot, 1], cache.scores[slot, 2])
-    gate.counts.repeats += 1
-    gate.counts.news += gate.counts.repeats > gate.bounds.repeats
+    _count_repeats(gate, 1)
     return True
+
+
+@helper
+def _count_repeats(gate: Gate, repeats: int) -> None:
+    gate.counts.repeats += repeats
+    gate.counts.news += gate.counts.repeats > gate.bounds.repeats
+
+
+@helper
+def _obey(gate: Gate, lane: Lane) -> bool:
+    """Make the trial obey the rules, or else settle it as a failure that costs nothing."""
+    fixed, lane.spent = lane.whole and lane.job.fixed, 0
+    obeys = call(gate.scoring.obeys if fixed else gate.scoring.complete, gate.repair, lane)
+    _count_repeats(gate, (not obeys) + lane.spent // _CALLS_PER_REPEAT)
+    if not obeys:
+        settle(lane, -np.inf, -np.inf)
+    return bool(obeys)
 
 
 @helper
 def _verify(gate: Gate, lane: Lane) -> tuple[float, float]:
     """Evaluate the lane's solution in full, uncounted: only such values are ever reported."""
+    if gate.scoring.obeys and not call(gate.scoring.obeys, gate.repair, lane):
+        return -np.inf, -np.inf
     call(gate.scoring.evaluate, gate.scoring.data, lane.trial)
     if lane.trial.failed:
         return lane.feasibility, lane.value
@@ -99,6 +118,10 @@ def drive(gate: Gate, lane: Lane) -> int:
             trial.failed &= not scoring.skip_errors
         if status == TRIAL:
             lane.pending = 1
+            if scoring.complete and not _obey(gate, lane):
+                if trial.failed:
+                    return RAISED
+                continue
             if gate.cached and _recall(gate, lane):
                 continue
             if not scoring.evaluate:

@@ -75,7 +75,8 @@ def execute(
 def _journalling_improvements(session: Session, replay: Replay) -> Iterator[None]:
     """Journal only the gains of a run with partial evaluations, which are cheaper than a row."""
     ledger, best, journal = session.ledger, session.history.archive, replay.journal
-    stored = journal.best(session.plan.sign)
+    rules = session.plan.space.rules
+    stored = journal.best(session.plan.sign, lambda entry: not rules or rules.holds(entry.genes))
     record = stored and (-stored.outcome.violation, session.plan.sign * stored.outcome.value)
     for _ in replay.skip():
         pass

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkmix.compiled import Genes, Struct, helper, kernel, struct
 from linkmix.engine.lane import Lane, settle
+from linkmix.engine.repair import new_repair
 from linkmix.history import History
 from linkmix.history.archive import Archive, copy, keep_if_best, mark
 from linkmix.history.cache import Cache, store
@@ -26,6 +27,8 @@ class Scoring(Struct):
     evaluate_change: int  # zero without partial evaluation
     terms: Struct
     skip_errors: int
+    obeys: int  # the addresses of the kernels that apply the rules; zero without rules
+    complete: int
 
 
 @struct
@@ -44,13 +47,14 @@ class Counts(Struct):
     evaluations: int
     failures: int
     first_failure: Genes
-    repeats: int  # cache hits since the last evaluation
+    repeats: int  # trials since the last evaluation that were cached, or broke a rule
     news: int  # events that Python must see, such as a new best solution
 
 
 @struct
 class Gate(Struct):
     scoring: Scoring
+    repair: Struct
     bounds: Bounds
     counts: Counts
     archive: Archive
@@ -61,10 +65,12 @@ class Gate(Struct):
 
 def new_gate(history: History, scoring: Scoring, goal: float) -> Gate:
     counts = Counts(first_failure=np.zeros(len(history.space), GENE))
-    gate = Gate(scoring=scoring, bounds=Bounds(goal=goal), counts=counts)
+    gate = Gate(scoring=scoring, bounds=Bounds(goal=goal, repeats=2**62), counts=counts)
     gate.archive, gate.log = history.archive, history.log
     if history.cache:
         gate.cached, gate.cache = True, history.cache
+    if history.space.rules:
+        gate.repair = new_repair(history.space.rules)
     return gate
 
 

@@ -17,13 +17,14 @@ Search = Generator[Job | list | Callable, Any, T]
 
 
 def evaluate(solutions: Any) -> Search[Population]:
-    """Score solutions, one a row."""
+    """Score solutions, one a row. Those that break a rule come back repaired, or as failures."""
     return run_lanes(solutions)
 
 
 def evaluate_one(x: np.ndarray) -> Search[Score]:
+    """Score one solution. If it breaks a rule, its score is that of a failure."""
     scores = np.empty((1, 2))
-    yield Job(solutions=as_genes([x]), scores=scores)
+    yield Job(solutions=as_genes([x]), scores=scores, fixed=True)
     return scores.item(0), scores.item(1)
 
 

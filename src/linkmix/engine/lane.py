@@ -34,6 +34,7 @@ class Job(Struct):
     solutions: GeneRows
     scores: Floats2D
     scored: int  # if not, a lane starts by evaluating its solution
+    fixed: int  # a starting solution that breaks a rule fails, instead of being repaired
     propose: int  # the kernel's address; zero only evaluates
     settings: Struct
     room: int  # how many entries of `lane.order` and `lane.pool` the kernel uses

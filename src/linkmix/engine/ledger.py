@@ -120,9 +120,10 @@ class Ledger:
             tick()
         self.pace(now - self._looked, evaluations >= bounds.evaluations)
         self._looked, step = now, self.slice
-        if cache:
+        if cache or self.space.rules:
             self._forgiven *= counts.repeats >= self._forgiven
-            bounds.repeats = self._forgiven + _REPEATS + 2 * cache.entries
+            bounds.repeats = self._forgiven + _REPEATS + 2 * (cache.entries if cache else 0)
+        if cache:
             step = int(min(step, max(self.space.volume - cache.entries, 1)))
         bounds.evaluations, bounds.goal = min(allowed, evaluations + step), self.limits.goal
         return self.reason is None
@@ -172,7 +173,7 @@ class Ledger:
             return BUDGET if self.budget_left <= 0 else STALLED
         if now - self._timed_from >= limits.seconds and best.found and not self.replaying:
             return TIME
-        return REPEATING if self._cache and counts.repeats > self._bounds.repeats else None
+        return REPEATING if counts.repeats > self._bounds.repeats else None
 
     def _warn(self) -> None:
         self._warned = True

@@ -9,6 +9,7 @@ import numpy as np
 from linkmix.engine.gate import Counts
 from linkmix.engine.jobs import Search
 from linkmix.engine.population import Solution
+from linkmix.engine.sampling import Sampler
 from linkmix.history import History
 from linkmix.problems.terms import Terms
 from linkmix.space import GENE
@@ -40,6 +41,7 @@ class Run:
         self.spread: Callable[[Callable[[int, int], Any]], Any] = _on_one_thread
         self.patience_factor = 1.0
         self.in_flight: dict[Hashable, np.ndarray] = {}  # the runner keeps this
+        self.sampler: Sampler | None = None  # under rules
         self._counts = counts
         self._seed = int(self.rng.integers(2**62))
 
@@ -66,9 +68,20 @@ class Run:
         genes = np.array([*self.in_flight.values()], GENE).reshape(-1, self.length)
         return self.space.canonical(genes)
 
+    def sample(self, n: int) -> np.ndarray:
+        """n random solutions that obey the rules."""
+        return self.sampler.sample(n) if self.sampler else self.space.sample(self.rng, n)
+
+    def repair(self, rows: np.ndarray, parents: np.ndarray | None = None) -> np.ndarray:
+        """The rows, changed further so that they obey the rules, without those that cannot.
+
+        A row keeps the variables in which it differs from its parent. One parent may serve all.
+        """
+        return self.sampler.repair(rows, parents) if self.sampler else rows
+
     def random(self, n: int) -> np.ndarray:
         """n starting solutions: the user's own while they last, then random ones."""
-        solutions = self.space.sample(self.rng, n)
+        solutions = self.sample(n)
         for row in range(min(n, len(self.starts))):
             solutions[row] = self.starts.popleft()
         return solutions

@@ -10,7 +10,9 @@ from linkmix.engine.jobs import Search, evaluate
 from linkmix.engine.lane import Lane, new_lane
 from linkmix.engine.ledger import Ledger
 from linkmix.engine.plan import Plan
+from linkmix.engine.repair import complete, obeys
 from linkmix.engine.run import Run
+from linkmix.engine.sampling import Sampler
 from linkmix.engine.scheduler import Scheduler
 from linkmix.history import History
 from linkmix.objective import Objective, Outcome, to_outcome
@@ -29,6 +31,9 @@ class Session:
         run = self.run = Run(self.history, gate.counts, seed, width or plan.width or 1)
         run.noisy, run.constrained, run.terms = plan.noisy, plan.constrained, plan.terms
         self.ledger = Ledger(run, gate, plan.limits)
+        if plan.space.rules:
+            known = [*plan.starts, *(genes for genes, _ in plan.data)]
+            run.sampler = Sampler(plan.space.rules, run.rng, known)
         own = type(plan.algorithm).__module__.startswith("linkmix.")
         self.scheduler = Scheduler(self._search(), run, checked=not own)
 
@@ -47,6 +52,8 @@ class Session:
         if plan.runner in ("direct", "threaded"):
             evaluator = plan.evaluator or _in_python(objective, self.history)
             scoring.evaluate, scoring.data = evaluator.kernel.address, evaluator.data
+        if plan.space.rules:
+            scoring.obeys, scoring.complete = obeys.address, complete.address
         if plan.terms:
             scoring.evaluate_change, scoring.terms = evaluate_change.address, plan.terms
         return scoring
@@ -81,9 +88,12 @@ class Session:
             ledger.review()
 
     def enter(self, genes: np.ndarray, outcome: Outcome) -> None:
-        """Enter an evaluation that no lane waits for."""
+        """Enter an evaluation that no lane waits for. If it breaks a rule, it is infeasible."""
         lane, space = self._spare_lane, self.plan.space
         cached = space.stands_for(genes, outcome.exact)
+        if space.rules and (excess := space.rules.excess(genes, outcome.exact)) and any(excess):
+            violation, maxcv = outcome.violation + sum(excess), max(outcome.maxcv, *excess)
+            outcome, cached = outcome._replace(violation=violation, maxcv=maxcv), False
         lane.trial.x[:], lane.trial_key = genes, self.history.key(genes) if cached else 0
         self.run.constrained |= outcome.violation > 0
         self.admit(lane, outcome)

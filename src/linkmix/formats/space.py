@@ -1,21 +1,46 @@
-"""Search spaces as TOML: a line for each variable."""
+"""Search spaces as TOML: a line for each variable, and a table for each rule."""
 
 import json
 from typing import Any
 
 from linkmix.errors import InputError, unknown
 from linkmix.formats.files import FilePath, read_toml
-from linkmix.space import Choice, Integer, Real, Space
+from linkmix.space import Choice, Count, Integer, Real, Space, Total
 
 _RANGE_KEYS = "min", "max", "step", "log", "when"
 _CHOICE_KEYS = "choices", "ordered", "features", "when"
+_BOUND_KEYS = "min", "max", "equals"
 _LISTED = 64  # a plain range of integers up to this size is given as a list
 MAX_RANGES = 2000  # each can have a table of 30,001 points
 
 
-def read_space(path: FilePath) -> int | dict[str, Any]:
-    """The named variables, or a number of bits for a lone `variables = N`."""
+def read_space(path: FilePath) -> int | dict[str, Any] | Space:
+    """The named variables, a number of bits for `variables = N`, or a `Space` if it has rules."""
     entries = read_toml(path)
+    given = entries.get("require")
+    tables = [given] if isinstance(given, dict) else given if isinstance(given, list) else []
+    if not any(isinstance(each, dict) and each.keys() & {"sum", "count"} for each in tables):
+        return _variables(entries, path)  # where `require` is a variable like any other
+    space = Space(_variables({name: entries[name] for name in entries if name != "require"}, path))
+    try:
+        return space.requiring(map(_rule, tables))
+    except InputError as error:
+        raise InputError(f"{path}: require: {error}") from None
+
+
+def _rule(table: Any) -> Count | Total:
+    if not isinstance(table, dict) or len(table.keys() & {"sum", "count"}) != 1:
+        raise InputError("each rule needs either a sum or a count")
+    valid = ("sum", *_BOUND_KEYS) if "sum" in table else ("count", "among", *_BOUND_KEYS)
+    for key in table.keys() - valid:
+        raise unknown("key", key, valid)
+    bounds = {key: table.get(key) for key in _BOUND_KEYS}
+    if "count" in table:
+        return Count(table["count"], table.get("among"), **bounds)
+    return Total(table["sum"], **bounds)
+
+
+def _variables(entries: dict[str, Any], path: FilePath) -> int | dict[str, Any]:
     if not entries:
         raise InputError(f"{path}: no variables; write a line such as depth = [2, 4, 8] for each")
     if list(entries) == ["variables"] and type(entries["variables"]) is int:

@@ -107,7 +107,7 @@ class History:
         leaders = rows.select(np.arange(self.limit, len(self)))
         details = self._details, self._details_of_leaders()
         return Snapshot(
-            self.space,
+            self.space.without_rules(),
             self.sign,
             noisy,
             evaluations,

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -143,11 +143,14 @@ class Journal:
     def failures(self) -> list[Entry]:
         return list(self.entries("value IS NULL"))
 
-    def best(self, sign: float) -> Entry | None:
-        """The best evaluation that did not fail, if there is one."""
+    def best(self, sign: float, allowed: Callable[[Entry], bool] | None = None) -> Entry | None:
+        """The best allowed evaluation that did not fail, if there is one."""
         order = f"violation, value {'DESC' if sign > 0 else 'ASC'}, number"
-        query = f"SELECT * FROM evaluations WHERE value NOT NULL ORDER BY {order} LIMIT 1"
-        return next(map(_entry, [] if self._db.new else self._db.query(query)), None)
+        query = f"SELECT * FROM evaluations WHERE value NOT NULL ORDER BY {order} LIMIT ?"
+        for limit in () if self._db.new else (1, -1):  # the first is nearly always allowed
+            for entry in filter(allowed, map(_entry, self._db.query(query, limit))):
+                return entry
+        return None
 
     def asks(self) -> list[Ask]:
         stored = not self._db.new and self._db.version > 1

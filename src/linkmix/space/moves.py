@@ -26,15 +26,17 @@ def count_other_values(space: Space) -> int:
 def mutate(space: Space, genes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """A copy of the solution in which up to `count` active variables have another value."""
     mutant = genes.copy()
-    for variable in rng.permutation(np.flatnonzero(space.active(genes) & (space.sizes > 1)))[
-        :count
-    ]:
+    free = np.flatnonzero(space.active(genes) & (space.sizes > 1))
+    for variable in rng.permutation(free)[:count]:
         mutant[variable] = rng.choice(other_values(space, variable, int(genes[variable])))
     return mutant
 
 
 def every_solution(space: Space) -> Iterator[np.ndarray]:
     """Each solution once, as canonical genes. They are counted up like the digits of a number."""
+    if space.rules:  # those that obey them are listed only in a small space
+        yield from () if space.rules.solutions is None else space.rules.solutions.copy()
+        return
     genes, digits = np.zeros(len(space), GENE), parents_first(len(space), space.conditions)[::-1]
     while True:
         yield genes.copy()

@@ -1,6 +1,7 @@
 """A space turns a user's solutions into genes and back, and tells models what the genes mean."""
 
 import copy
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,7 +11,8 @@ import numpy as np
 
 from linkmix.errors import InputError, unknown, whole_number
 from linkmix.space.conditions import Condition, conditions_of, count_solutions
-from linkmix.space.variables import MAX_VALUES, Choice, Real, Variable, as_variable
+from linkmix.space.rules import Rules
+from linkmix.space.variables import MAX_VALUES, Choice, Integer, Real, Variable, as_variable
 
 GENE = np.int16
 MAX_VARIABLES = 10_000_000
@@ -23,6 +25,7 @@ class Space:
     def __init__(self, description: "SpaceLike") -> None:
         self.variables: dict[Any, Variable] | None = None
         self.conditions: list[Condition] = []
+        self.rules: Rules | None = None
         self.sizes: np.ndarray
         self._pinned: dict[bytes, dict[Any, Any]] = {}
         if isinstance(description, Space):
@@ -81,6 +84,20 @@ class Space:
     def _marks(self, marks: Iterable[Any]) -> np.ndarray:
         return np.fromiter(marks, bool) if self.variables else np.zeros(len(self), bool)
 
+    def variable(self, number: int) -> Variable:
+        return self._listed[number] if self.variables else Integer(0, int(self.sizes[number]) - 1)
+
+    def name_of(self, variable: int) -> Any:
+        return self.names[variable] if self.names else variable
+
+    def gene_of(self, variable: int, value: Any) -> int:
+        """The gene that stands for exactly this value."""
+        own = self.variable(variable)
+        gene = own.gene(int(value) if isinstance(value, bool) and not self.variables else value)
+        if isinstance(own, Real) and own.value(gene) != value:
+            raise InputError(f"{value!r:.80} is not among its steps")
+        return gene
+
     def positions(self, variable: int) -> np.ndarray:
         """Where each gene of an ordered variable lies, from 0 to 1."""
         return self._listed[variable].positions
@@ -91,7 +108,9 @@ class Space:
 
     @cached_property
     def volume(self) -> float:
-        """The number of solutions; infinite where a float cannot hold it."""
+        """The number of solutions, or more under rules; infinite where a float cannot hold it."""
+        if self.rules and self.rules.solutions is not None:
+            return len(self.rules.solutions)
         if self.conditions:
             return count_solutions(self.sizes, self.conditions)
         with np.errstate(over="ignore"):
@@ -109,7 +128,7 @@ class Space:
         return genes * self.active(genes) if self.conditions else genes
 
     def sample(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        """n random solutions, with each variable uniform on its own scale."""
+        """n random solutions, with each variable uniform on its own scale, whatever the rules."""
         genes = rng.integers(0, 2 if self.binary else self.sizes.astype(GENE), (n, len(self)), GENE)
         for i in self._logarithmic:
             positions = self.positions(i)
@@ -121,12 +140,12 @@ class Space:
         return [i for i, each in enumerate(self._listed) if isinstance(each, Real) and each.log]
 
     def index(self, name: Any) -> Any:
-        """The number of a named variable. What is no name must be a number already."""
+        """The number of a variable that is named, or called x0, x1 and so on, or numbered."""
         if self.variables and name in self.variables:
             return self._numbers[name]
         if self.variables and isinstance(name, str):
             raise unknown("variable", name, map(str, self.variables))
-        return name
+        return int(name[1:]) if isinstance(name, str) and re.fullmatch(r"x\d+", name) else name
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:
@@ -202,6 +221,23 @@ class Space:
         encoded = [(x, self.encode(x)) for x in solutions]
         exact = ((genes.tobytes(), self.off_grid(x, genes)) for x, genes in reversed(encoded))
         space._pinned = {key: values for key, values in exact if values}
+        return space.without_rules().requiring(self.rules) if self.rules else space
+
+    def requiring(self, rules: Iterable[Any]) -> "Space":
+        """The space of those solutions that also obey these rules."""
+        if not (rules := list(rules)):
+            return self
+        space = copy.copy(self)
+        space.rules = Rules(self.without_rules(), [*(self.rules or ()), *rules])
+        vars(space).pop("volume", None)
+        return space
+
+    def without_rules(self) -> "Space":
+        if not self.rules:
+            return self
+        space = copy.copy(self)
+        space.rules = None
+        vars(space).pop("volume", None)
         return space
 
     def pinned_values(self, genes: np.ndarray) -> dict[Any, Any] | None:

@@ -140,9 +140,11 @@ class AskedRunner:
         space, (best, score) = self._run.space, self._run.best
         for tries in range(_DRAWS):
             if score[0] > -np.inf and tries < _TRIES * len(space):
-                yield mutate(space, best, 1 + tries // _TRIES, self._rng)
+                mutant = mutate(space, best, 1 + tries // _TRIES, self._rng)
+                # A best solution that breaks a rule itself is no parent to stay near.
+                yield from self._run.repair(mutant[None], best if score[0] == 0 else None)
             else:
-                yield space.sample(self._rng, 1)[0]
+                yield from self._run.sample(1) if space.rules else space.sample(self._rng, 1)
 
     def tell(self, number: int | None, genes: np.ndarray, outcome: Outcome) -> None:
         """Enter an outcome. It answers the outstanding trial of that number, if there is one."""
