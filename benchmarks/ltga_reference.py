@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkmix.algorithms import LTGA
+from linkmix.offline.runs import Instance
 from linkmix.problems import generate
-from linkmix.studies.offline.runs import Instance
 
 # The problem, the population size, the runs, and the Java program's successes and mean evaluations.
 REFERENCE = [

@@ -6,9 +6,9 @@ Usage: python benchmarks/offline_scoring.py    (about 15 seconds)
 import time
 
 import linkmix
+from linkmix.offline.analyses import maximum_cut
+from linkmix.offline.runs import SPENT, Instance, stacked_runs
 from linkmix.problems import NK, MaxCut, Trap
-from linkmix.studies.offline.analyses import maximum_cut
-from linkmix.studies.offline.runs import SPENT, Instance, stacked_runs
 
 
 def rate(work, seconds=0.7):

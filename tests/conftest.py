@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from objectives import wait_until
+from objectives import LOOPBACK, wait_until
 
 from linkmix.api import PRESETS
 from linkmix.cli import main
@@ -76,12 +76,7 @@ def dask_cluster():
             n_workers=Cluster.workers,
             threads_per_worker=1,
             processes=True,
-            host="127.0.0.1",
-            scheduler_port=0,
-            # Without a dashboard, Dask still serves HTTP: workers on `host`, the scheduler here.
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=50,
+            **LOOPBACK,
         ) as local,
         distributed.Client(local, set_as_default=False) as client,
     ):

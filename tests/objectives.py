@@ -7,6 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+# For a Dask cluster. Without a dashboard it still serves HTTP, so that needs an address too.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "scheduler_port": 0,
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    "silence_logs": 50,
+}
+
 
 def rugged(x):
     """Between 0 and 1, without structure, so no run ends early. Takes one solution or several."""

@@ -6,9 +6,21 @@ import signal
 import socket
 import sys
 import threading
+import time
 
 import pytest
-from objectives import CodedError, alive, course, lines, mortal, rugged, trap, wait_until
+from objectives import (
+    LOOPBACK,
+    CodedError,
+    alive,
+    course,
+    lines,
+    log,
+    mortal,
+    rugged,
+    trap,
+    wait_until,
+)
 
 import linkmix
 from linkmix import workers
@@ -38,7 +50,7 @@ def test_a_client_is_closed_on_leaving(cluster):
 
 def test_no_scheduler_is_one_line(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(workers.choosing, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", "tcp://127.0.0.1:port", ""):
@@ -118,14 +130,59 @@ def test_no_program_outlives_the_run(cluster, tmp_path):
 
 
 def test_no_objective_stays_on_the_cluster(cluster):
-    from linkmix.workers.cluster import RemoteObjective
+    from linkmix.workers.cluster import DaskWorkers
 
     def held():
         names = cluster.client.run(lambda dask_worker: list(dask_worker.plugins))
         return [name for each in names.values() for name in each if "linkmix" in name]
 
     with workers.dask_client(cluster.address) as client:
-        RemoteObjective(client, sum)  # as a run that was killed leaves it
+        DaskWorkers(sum, client)  # as a run that was killed leaves it
     assert held()
     linkmix.maximize(sum, 1, workers=cluster.client)
     wait_until(lambda: not held())
+
+
+@pytest.mark.filterwarnings("ignore:waiting for the Dask")
+def test_time_limits_hold_on_a_cluster_without_workers(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    study = linkmix.Study(algorithms=["sga"], problems=["onemax"], sizes=[4], runs=2)
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
+        distributed.Client(empty, set_as_default=False) as client,
+    ):
+        result = linkmix.maximize(sum, 8, workers=client, max_seconds=0.2)
+        assert (result.nfev, result.success, result.message) == (0, False, "reached max_seconds")
+        assert not linkmix.run_study(study, tmp_path, scheduler=client, time_limit=0.2).finished
+        with pytest.raises(workers.WorkerLostError, match="no worker"):
+            linkmix.learn_linkage(linkmix.problems.OneMax(4), scheduler=client, max_seconds=0.2)
+
+
+def test_the_clients_executor_merges_no_calls(cluster, tmp_path):
+    def noisy(x):
+        log(tmp_path / "calls", x)
+        return time.time() % 1e-3
+
+    executor = cluster.client.get_executor()
+    settings = {"noisy": True, "max_evaluations": 30, "batch_size": 10}
+    assert linkmix.maximize(noisy, 1, workers=executor, **settings).nfev == 30
+    assert len(lines(tmp_path / "calls")) == 30
+
+
+@pytest.mark.parametrize("times", [1, 100])
+def test_a_cancelled_trial_is_made_again_or_named(cluster, monkeypatch, times):
+    client, submit, submitted = cluster.client, cluster.client.submit, []
+
+    def cancelling(*args, **keywords):
+        if len(submitted) >= times:
+            return submit(*args, **keywords)
+        submitted.append(future := submit(*args, **keywords, resources={"absent": 1}))
+        threading.Timer(0.05, client.cancel, [future]).start()
+        return future
+
+    monkeypatch.setattr(client, "submit", cancelling)
+    if times == 1:
+        assert linkmix.maximize(sum, 2, workers=client).nfev == 4
+    else:
+        with pytest.raises(workers.WorkerLostError, match="kept cancelling x = "):
+            linkmix.maximize(sum, 2, workers=client)

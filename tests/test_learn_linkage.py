@@ -91,16 +91,16 @@ def test_workers_and_a_cluster_change_nothing(cluster):
 KILLED = """
 import os, signal, sys
 from linkmix.problems import NK
-from linkmix.studies.offline import learning, workshop
+from linkmix.offline import experiments, learning
 
-charge = workshop.Workshop._charge
+charge = experiments.Experimenter._charge
 
 def die_in(self, *cost):
     charge(self, *cost)
     if self.activity == sys.argv[2] and self.used > float(sys.argv[3]):
         os.kill(os.getpid(), signal.SIGKILL)
 
-workshop.Workshop._charge = die_in
+experiments.Experimenter._charge = die_in
 learning.learn_linkage(NK(8), max_evaluations=1e6, runs=20, checkpoint=sys.argv[1])
 """
 

@@ -1,16 +1,19 @@
+import operator
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from linkmix.offline import analyses
+from linkmix.offline.experiments import CHECKPOINT, Experimenter
+from linkmix.offline.runs import SOLVED, SPENT, Instance, single_runs, stacked_runs
+from linkmix.offline.scoring import RUNS, Scorer, score_block
+from linkmix.offline.tabulated import Tabulated, tabulated
+from linkmix.offline.trees import Encoding, Pruned
 from linkmix.problems import HIFF, NK, BlackBox, Ising, MaxCut, OneMax, Quadratic, Trap
-from linkmix.studies.offline import analyses
-from linkmix.studies.offline.runs import SOLVED, SPENT, Instance, single_runs, stacked_runs
-from linkmix.studies.offline.scoring import RUNS, Scorer, score_block
-from linkmix.studies.offline.tabulated import Tabulated, tabulated
-from linkmix.studies.offline.trees import Encoding, Pruned
-from linkmix.studies.offline.workshop import Store, Workshop
-from linkmix.studies.pool import Pool
+from linkmix.workers import Pool, WorkStore
+from linkmix.workers.base import ThisThread
 
 
 def blocks(length):
@@ -22,8 +25,8 @@ def bits(length):
 
 
 @pytest.fixture
-def workshop():
-    return Workshop(Pool(), Store(None))
+def experimenter():
+    return Experimenter(Pool(ThisThread(operator.call)), WorkStore(None, CHECKPOINT))
 
 
 @pytest.mark.parametrize(
@@ -89,21 +92,21 @@ def test_the_papers_score_adds_a_penalty_to_capped_runs():
     assert sums[:, 0].tolist() == [evaluations * (1 + 3**2), 10]
 
 
-def test_a_clear_loser_is_dropped_early_and_no_model_is_run_twice(workshop):
-    scorer = Scorer(workshop, [Instance.of(Trap(15), 3)], [2500], 0)
+def test_a_clear_loser_is_dropped_early_and_no_model_is_run_twice(experimenter):
+    scorer = Scorer(experimenter, [Instance.of(Trap(15), 3)], [2500], 0)
     scorer.level = 3
     good, bad = blocks(15), bits(15)
     scores = scorer.scores([good, bad, good])
     assert scores[0] == scores[2] < 0.8 < 1.5 < scores[1]
     assert (scorer.tallies[good].blocks, scorer.tallies[bad].blocks) == (4, 1)
     assert scorer.tallies[good].solved == pytest.approx(RUNS[3], abs=15)
-    spent = workshop.evaluations
+    spent = experimenter.evaluations
     assert scorer.scores([bad, good]).tolist() == [scores[1], scores[0]]
-    assert workshop.evaluations == spent
+    assert experimenter.evaluations == spent
 
 
-def test_the_papers_scoring_gives_every_model_1000_runs(workshop):
-    scorer = Scorer(workshop, [Instance.of(OneMax(4), 4)], [10], 0, exact=True)
+def test_the_papers_scoring_gives_every_model_1000_runs(experimenter):
+    scorer = Scorer(experimenter, [Instance.of(OneMax(4), 4)], [10], 0, exact=True)
     scorer.scores([bits(4), ((0, 1, 2),)])
     assert [tally.solved for tally in scorer.tallies.values()] == [1000, 1000]
 
@@ -133,15 +136,15 @@ def test_maximum_cut_by_brute_force(length):
     assert analyses.maximum_cut(problem) == max(map(problem, solutions))
 
 
-def test_the_hardest_instance_is_found(workshop):
+def test_the_hardest_instance_is_found(experimenter):
     suite = [Instance.of(OneMax(10), 10)] * 6
     suite.insert(4, Instance.of(Trap(10), 2))
-    assert analyses.hardest(workshop, suite, 0) == 4
+    assert analyses.hardest(experimenter, suite, 0) == 4
 
 
-def test_online_trees_come_to_hold_a_traps_blocks(workshop):
+def test_online_trees_come_to_hold_a_traps_blocks(experimenter):
     sets = (*blocks(25), (0, 24))
-    present = analyses.overlap(workshop, Instance.of(Trap(25), 5), sets, 0, 20, 128)
+    present = analyses.overlap(experimenter, Instance.of(Trap(25), 5), sets, 0, 20, 128)
     assert present[:, 0, :5].mean() < 0.1
     assert np.nanmean(present[:, 2, :5]) > 0.95
     assert np.nanmean(present[:, 2, 5]) == 0

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from linkmix.offline.measuring import Cost
 from linkmix.plots.paper2015 import draw_figures
-from linkmix.studies.offline.measuring import Cost
 from linkmix.studies.paper2015 import experiment, reproduce
 from linkmix.studies.paper2015.cases import Case
 from linkmix.studies.paper2015.claims import claims
@@ -23,7 +23,7 @@ TINY = (
 def reproduced(tmp_path_factory):
     folder = tmp_path_factory.mktemp("2015")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(experiment, "QUICK", experiment.Plan(TINY, 3, 32))
+        patch.setattr(experiment, "QUICK", experiment.Extent(TINY, 3, 32))
         outcomes = reproduce(folder, quick=True)
         assert reproduce(folder, quick=True) == outcomes
     return folder, outcomes

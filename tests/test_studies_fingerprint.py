@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from linkmix.fingerprint import fingerprint
+from linkmix.problems import BlackBox
+from linkmix.studies import Study, run_study
 
 SOURCE = """
 import dataclasses, enum, functools, threading
@@ -86,3 +88,23 @@ def test_every_process_agrees():
         environment = os.environ | {"PYTHONHASHSEED": seed}
         printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
         assert printed.strip() == of(SOURCE)
+
+
+def test_a_study_sees_a_change_in_a_module_that_the_objective_imports_late(tmp_path, monkeypatch):
+    def objective(x):
+        import late_model
+
+        return late_model.SCALE * int(x.sum())
+
+    def best_with(scale):
+        (tmp_path / "late_model.py").write_text(f"SCALE = {scale}")
+        sys.modules.pop("late_model", None)  # as in a new process
+        problems = [BlackBox(objective, 3)]
+        study = Study(algorithms=["p3"], problems=problems, runs=2, max_evaluations=50)
+        return run_study(study, tmp_path).rows[0].records
+
+    monkeypatch.syspath_prepend(tmp_path)
+    first = best_with(1)
+    assert best_with(1) == first  # even the seconds, so they were stored
+    assert [record.value for record in best_with(100)] == [300, 300]
+    del sys.modules["late_model"]

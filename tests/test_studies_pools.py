@@ -13,7 +13,7 @@ from linkmix.algorithms import Generational, tournament
 from linkmix.engine import Mixing
 from linkmix.problems import BlackBox, OneMax
 from linkmix.studies import Study, run_study
-from linkmix.studies.pool import Pool, TaskLostError
+from linkmix.workers import WorkerLostError, open_pool
 
 
 def own_study():
@@ -74,10 +74,10 @@ def test_a_dask_cluster_with_one_worker_killed(tmp_path, expected, cluster):
 
 
 def test_a_task_that_kills_every_worker_is_named():
-    with Pool(2) as pool:
+    with open_pool(2) as pool:
         pool.submit("the culprit", os._exit, 1)
-        with pytest.raises(TaskLostError, match="the culprit"):
-            list(pool.completed())
+        with pytest.raises(WorkerLostError, match="the culprit"):
+            pool.wait().result()
 
 
 def test_a_problem_that_cannot_travel_is_named(tmp_path):

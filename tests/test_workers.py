@@ -217,3 +217,26 @@ def test_worker_processes_end_when_the_run_is_killed(tmp_path):
         finally:
             run.kill()
     wait_until(lambda: not any(map(alive, lines(tmp_path / "pids"))))
+
+
+BESIDE_OTHER_POOLS = """
+import multiprocessing, joblib, linkmix
+
+def run(length):
+    return linkmix.maximize(sum, length, workers=2, max_evaluations=4).nfev
+
+if __name__ == "__main__":
+    registered = multiprocessing.get_context("loky")
+    assert run(5) == 4
+    assert multiprocessing.get_context("loky") is registered
+    assert joblib.Parallel(2)(joblib.delayed(abs)(-i) for i in range(3)) == [0, 1, 2]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map(run, [6]) == [4]
+"""
+
+
+def test_workers_get_along_with_joblib_and_with_a_multiprocessing_pool(tmp_path):
+    pytest.importorskip("joblib")
+    (tmp_path / "script.py").write_text(BESIDE_OTHER_POOLS)
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

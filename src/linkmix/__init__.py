@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from linkmix.api import Optimizer, Result, export_journal, maximize, minimize, preset, solve
     from linkmix.errors import InputError
     from linkmix.formats import read_problem
+    from linkmix.offline.learning import learn_linkage
+    from linkmix.offline.result import LearnedLinkage
     from linkmix.plots.run import plot_result
     from linkmix.space import Choice, Count, Integer, Real, Total
     from linkmix.studies import Study, run_study
-    from linkmix.studies.offline.learning import learn_linkage
-    from linkmix.studies.offline.result import LearnedLinkage
 
 __all__ = [
     "Choice",
@@ -54,8 +54,8 @@ _HOMES = {
     "read_problem": "formats",
     "plot_result": "plots.run",
     "Study": "studies",
-    "learn_linkage": "studies.offline.learning",
-    "LearnedLinkage": "studies.offline.result",
+    "learn_linkage": "offline.learning",
+    "LearnedLinkage": "offline.result",
     "run_study": "studies",
 }
 

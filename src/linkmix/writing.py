@@ -11,12 +11,18 @@ from linkmix.errors import InputError
 from linkmix.storage import is_database
 
 
+def refuse_database(path: str | os.PathLike) -> None:
+    """No output may take the place of a database, or of the log that belongs to one."""
+    target = str(Path(path).resolve())
+    if any(is_database(target.removesuffix(end)) for end in ("-wal", "-journal")):
+        raise InputError(f"{path}: this would overwrite a journal or another database")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike) -> Iterator[Path]:
     """A path to write to. The file takes the place of `path` once it is whole."""
     target = Path(path).resolve()
-    if any(is_database(str(target).removesuffix(end)) for end in ("-wal", "-journal")):
-        raise InputError(f"{path}: this would overwrite a journal or another database")
+    refuse_database(path)
     draft = target.with_name(f".{secrets.token_hex(4)}.{target.name[-200:]}")  # same extension
     try:
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device

@@ -1,6 +1,5 @@
 """Algorithms, each a composition of the engine's parts and a linkage model."""
 
-from linkmix.algorithms.amalgam import IAMaLGaM
 from linkmix.algorithms.auto import Auto, Interactions
 from linkmix.algorithms.generational import Deme, Generational
 from linkmix.algorithms.genetic import ECGA, SimpleGA
@@ -24,7 +23,6 @@ __all__ = [
     "Deme",
     "Generational",
     "GrayBox",
-    "IAMaLGaM",
     "Interactions",
     "InterleavedGOMEA",
     "LocalSearch",

@@ -62,7 +62,7 @@ def learn_linkage(
     if sources and (variables or space):
         raise InputError("--variables and --space go with --objective")
     _check_out(out, [*(sources or ()), *(held_out or ()), space, checkpoint])
-    from linkmix.studies.offline import learning
+    from linkmix.offline import learning
 
     partial = checkpoint or out.with_name(f"{out.name}.partial")
     with prints_to_stderr():
@@ -98,8 +98,11 @@ def learn_linkage(
 
 
 def _check_out(out: Path, inputs: list[str | Path | None]) -> None:
-    """Before the work, not after it."""
+    """Refuse a path that cannot be written before the work, not after it."""
+    from linkmix.writing import refuse_database
+
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"{out}: {'is a folder' if out.is_dir() else 'no such folder'}")
     if any(each and Path(each).resolve() == out.resolve() for each in inputs):
         raise InputError(f"{out}: --out would overwrite an input")
+    refuse_database(out)

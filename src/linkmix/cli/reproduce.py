@@ -37,12 +37,13 @@ def reproduce(
 
 
 def _reproduce_2011(out: Path, *settings: Any) -> None:
+    from linkmix.formats.files import write_lines
     from linkmix.plots.paper2011 import draw_figures
     from linkmix.studies.paper2011 import claims, experiment
 
     def report(results: "Results") -> None:
         table = claims.claims_table(results)
-        (out / "claims.md").write_text(table, encoding="utf-8")
+        write_lines(table.splitlines(), out / "claims.md")
         print(table)
         draw_figures(results, out)
 

@@ -1,17 +1,19 @@
 """Where the batched runner has trials evaluated."""
 
-import os
+import math
 from collections import deque
-from concurrent.futures import BrokenExecutor, Executor, Future
-from queue import Empty, SimpleQueue
-from typing import Any
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linkmix.engine.runners.lanes import Flight
-from linkmix.objective import Objective, Outcome, failure
-from linkmix.workers import ATTEMPTS, LocalProcesses, WorkerLostError
-from linkmix.workers.parcel import Parcel, Raised, guarded
+from linkmix.objective import Objective, Outcome, failure, show
+from linkmix.space import Space
+from linkmix.workers.base import ExecutorWorkers, Workers
+from linkmix.workers.generators import WithOwnNoise
+from linkmix.workers.local import LocalProcesses
+from linkmix.workers.pool import Pool
 
 
 class Backend:
@@ -19,6 +21,7 @@ class Backend:
 
     workers = 1
     inline = True
+    present = True  # a cluster can be without workers for a while
     ready = False  # whether `collect` has something without evaluating or waiting
 
     def __init__(self, objective: Objective) -> None:
@@ -69,110 +72,80 @@ def _ended(batch: list[Flight], outcomes: list[Outcome]) -> list[Flight]:
     return batch
 
 
-class OnExecutor(Backend):
-    """A task is one trial or, for a vectorized objective, one worker's share of the batch."""
+class _Batch(NamedTuple):
+    """The trials of one call to a worker."""
+
+    flights: list[Flight]
+    space: Space
+
+    def __str__(self) -> str:
+        others = f" and {len(self.flights) - 1} more" if len(self.flights) > 1 else ""
+        return show(self.space.decode(self.flights[0].genes)) + others
+
+
+class OnPool(Backend):
+    """A call evaluates one trial or, if it is vectorized, one worker's share of those that wait."""
 
     inline = False
-    attempts = ATTEMPTS
-    lost: type[Exception] = BrokenExecutor
 
-    def __init__(self, objective: Objective, executor: Executor) -> None:
+    def __init__(self, objective: Objective, workers: Workers) -> None:
         super().__init__(objective)
-        self.workers = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
-        self._executor, self._parcel = executor, Parcel(objective)
-        self._running: dict[Any, tuple[list[Flight], int]] = {}  # with the attempts made
-        self._done: SimpleQueue = SimpleQueue()
+        self._pool, self.workers = Pool(workers), workers.count
 
     @property
     def ready(self) -> bool:  # type: ignore[override]
-        return not self._done.empty()
+        return self._pool.ready
+
+    @property
+    def present(self) -> bool:  # type: ignore[override]
+        return self._pool.workers.present
 
     def submit(self, flight: Flight) -> None:
         if self._objective.vectorized:
             self._waiting.append(flight)
         else:
-            self._launch([flight], 1)
+            self._launch([flight])
 
     def collect(self, seconds: float) -> list[Flight]:
-        while self._waiting and (idle := self.workers - len(self._running)) > 0:
-            self._launch(self._take(-(-len(self._waiting) // idle)), 1)
-        try:
-            future = self._done.get(timeout=seconds)
-        except Empty:
+        while self._waiting and (idle := self.workers - self._pool.pending) > 0:
+            self._launch(self._take(math.ceil(len(self._waiting) / idle)))
+        finished = self._pool.collect(seconds)
+        if finished is None:
             return []
-        if future not in self._running:  # cancelled
-            return []
-        batch, attempts = self._running.pop(future)
-        try:
-            returned = future.result()
-        except self.lost as error:
-            return self._retry(batch, attempts, error)
-        if isinstance(returned, Raised):
-            self.raised += len(batch)
-            raise returned.error
-        return _ended(batch, returned)
+        flights = finished.tag.flights
+        if finished.killed_workers and self._objective.skip_errors:
+            return _ended(flights, [failure("its workers kept dying")] * len(flights))
+        if finished.error is not None:
+            self.raised += len(flights)
+        return _ended(flights, finished.result())
 
-    def _retry(self, batch: list[Flight], attempts: int, cause: Exception) -> list[Flight]:
-        if attempts < self.attempts:
-            self._launch(batch, attempts + 1)
-            return []
-        if self._objective.skip_errors:
-            return _ended(batch, [failure("its workers kept dying")] * len(batch))
-        self.raised += len(batch)
-        raise WorkerLostError(self._objective.space.decode(batch[0].genes), len(batch)) from cause
-
-    def _launch(self, batch: list[Flight], attempt: int) -> None:
-        future = self._start(_rows(batch))
-        self._running[future] = batch, attempt
-        future.add_done_callback(self._done.put)
-
-    def _start(self, rows: np.ndarray) -> Future:
-        return self._executor.submit(guarded, self._parcel, rows)
+    def _launch(self, flights: list[Flight]) -> None:
+        self._pool.submit(_Batch(flights, self._objective.space), _rows(flights))
 
     def cancel(self) -> list[Flight]:
-        dropped = super().cancel()
-        for future in reversed(list(self._running)):  # the newest first, before workers reach them
-            if self._cancel(future):
-                dropped += self._running.pop(future)[0]
-        return dropped
-
-    def _cancel(self, future: Future) -> bool:
-        return future.cancel()
+        dropped = [flight for batch in self._pool.cancel() for flight in batch.flights]
+        return super().cancel() + dropped
 
     def abandon(self) -> None:
-        self.attempts = 0
-        self.cancel()
-
-
-class OnProcesses(OnExecutor):
-    def __init__(self, objective: Objective, workers: int) -> None:
-        self._processes = LocalProcesses(Parcel(objective), workers)
-        super().__init__(objective, self._processes.threads)
-
-    def _start(self, rows: np.ndarray) -> Future:
-        return self._processes.threads.submit(self._processes.call, rows)
+        self._waiting.clear()
+        self._pool.abandon()
 
     def close(self) -> None:
-        self._processes.kill()
+        self._pool.close()
 
 
-class OnDask(OnExecutor):
-    attempts = 2  # the scheduler makes several each time, but blames all of a dead worker's queue
+class OnExecutor(OnPool):
+    def __init__(self, objective: Objective, executor: Executor) -> None:
+        super().__init__(objective, ExecutorWorkers(WithOwnNoise(objective), executor))
 
+
+class OnProcesses(OnPool):
+    def __init__(self, objective: Objective, count: int) -> None:
+        super().__init__(objective, LocalProcesses(WithOwnNoise(objective), count))
+
+
+class OnDask(OnPool):
     def __init__(self, objective: Objective, client: Any) -> None:
-        from distributed import KilledWorker
+        from linkmix.workers.cluster import DaskWorkers
 
-        from linkmix.workers.cluster import RemoteObjective
-
-        super().__init__(objective, client)
-        self.lost, self._remote = KilledWorker, RemoteObjective(client, objective)
-        self.workers = max(sum(client.nthreads().values()), 1)
-
-    def _start(self, rows: np.ndarray) -> Future:
-        return self._remote.submit(rows)
-
-    def _cancel(self, future: Future) -> bool:
-        return False  # Dask cannot say whether the task has started
-
-    def close(self) -> None:
-        self._remote.close(list(self._running))
+        super().__init__(objective, DaskWorkers(WithOwnNoise(objective), client))

@@ -54,6 +54,7 @@ class Ledger:
         self.on_tick: list[Callable[[], object]] = []
         self.on_improvement: Callable[[], object] | None = None
         self.replaying = False  # max_seconds counts from the end of a journal's replay
+        self.awaits_first = True  # max_seconds waits for a first result, if one can come
         self.slice = 1  # evaluations between two looks at the clock
         self.raised = 0  # evaluations that ended the run with an exception
         self.abandoned = 0  # trials that may never be told, and keep their part of the budget
@@ -171,7 +172,8 @@ class Ledger:
             return GRID_EXHAUSTED if self.space.gridded else EXHAUSTED
         if counts.evaluations >= allowed:
             return BUDGET if self.budget_left <= 0 else STALLED
-        if now - self._timed_from >= limits.seconds and best.found and not self.replaying:
+        timed = (best.found or not self.awaits_first) and not self.replaying
+        if timed and now - self._timed_from >= limits.seconds:
             return TIME
         return REPEATING if counts.repeats > self._bounds.repeats else None
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from linkmix.errors import InputError
+from linkmix.writing import replacing
 
 FilePath = str | os.PathLike[str]
 
@@ -67,16 +68,13 @@ def read_text(path: FilePath, limit: int, errors: str = "strict") -> str:
 
 
 def write_lines(lines: Iterable[str], target: FilePath | TextIO) -> None:
-    """Write to a stream or a path. A file is not touched until all its text is ready."""
+    """Write to a stream or a path. A file is replaced only once the new one is whole."""
     text = "".join(f"{line}\n" for line in lines)
     if not isinstance(target, str | os.PathLike):
         target.write(text)
         return
-    try:
-        with _open(target, "wt", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"{target}: cannot write it: {_reason(error)}") from None
+    with replacing(target) as draft, _open(draft, "wt", encoding="utf-8", newline="\n") as file:
+        file.write(text)
 
 
 def _reason(error: Exception) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from linkmix.offline.measuring import ratio
 from linkmix.plots.style import line_styles, new_figure, save
-from linkmix.studies.offline.measuring import ratio
-from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, Outcome
+from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, CaseResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,9 +19,9 @@ _MODELS = {
 }
 
 
-def draw_figures(outcomes: Sequence[Outcome], folder: Path) -> None:
-    """The paper's figure 1, and its analyses. The outcomes of each problem come by rising size."""
-    series = {kind: [each for each in outcomes if each.kind == kind] for kind in NAMES}
+def draw_figures(results: Sequence[CaseResult], folder: Path) -> None:
+    """The paper's figure 1, and its analyses. The results of each problem come by rising size."""
+    series = {kind: [each for each in results if each.kind == kind] for kind in NAMES}
     figure, grid = new_figure(1, len(RANDOM), (4.4, 3.6))
     for axes, kind in zip(grid.flat, RANDOM, strict=True):
         _evaluations(axes, series[kind])
@@ -34,7 +34,7 @@ def draw_figures(outcomes: Sequence[Outcome], folder: Path) -> None:
     save(figure, folder / "analyses.png")
 
 
-def _evaluations(axes: "Axes", sizes: list[Outcome]) -> None:
+def _evaluations(axes: "Axes", sizes: list[CaseResult]) -> None:
     from matplotlib.ticker import LogLocator
 
     lengths = [each.length for each in sizes]
@@ -50,8 +50,8 @@ def _evaluations(axes: "Axes", sizes: list[Outcome]) -> None:
     axes.tick_params(which="minor", labelleft=False)
 
 
-def _overlap(axes: "Axes", outcomes: list[Outcome]) -> None:
-    for each, style in zip(outcomes, line_styles(len(outcomes)), strict=True):
+def _overlap(axes: "Axes", results: list[CaseResult]) -> None:
+    for each, style in zip(results, line_styles(len(results)), strict=True):
         label = f"{NAMES[each.kind]} {each.length}" + (" (blocks)" * (each.kind == "trap"))
         for shares, line, name in ((each.overlap, "-", label), (each.overlap_large, ":", None)):
             percent = [100 * share for share in shares]
@@ -62,7 +62,7 @@ def _overlap(axes: "Axes", outcomes: list[Outcome]) -> None:
     axes.legend(frameon=False, fontsize=8, loc="center right", bbox_to_anchor=(1, 0.55))
 
 
-def _by_length(kept: "Axes", half: "Axes", series: dict[str, list[Outcome]]) -> None:
+def _by_length(kept: "Axes", half: "Axes", series: dict[str, list[CaseResult]]) -> None:
     for (kind, sizes), style in zip(series.items(), line_styles(len(series)), strict=True):
         lengths = [each.length for each in sizes]
         shares = [100 * len(each.staged.sets) / len(each.staged.tree) for each in sizes]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from linkmix.errors import InputError, one_of
+from linkmix.writing import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,7 +61,5 @@ def check_path(path: str | PathLike) -> Path:
 
 
 def save(figure: "Figure", path: str | PathLike, dpi: int = 130) -> None:
-    try:
-        figure.savefig(check_path(path), dpi=dpi)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write it: {error.strerror or error}") from None
+    with replacing(check_path(path)) as draft:
+        figure.savefig(draft, dpi=dpi, format=Path(path).suffix[1:].lower())

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from linkmix.studies.setups import AS_GIVEN, Record, Setup
+from linkmix.studies.setups import AS_GIVEN, RunRecord, Setup
 
 MAX_RUNS = 10**6  # also the distance between the seeds of two searches
 T = TypeVar("T")
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     tolerated: float = math.inf
 
 
-Procedure = Generator[Batch, list[Record], T]
+Procedure = Generator[Batch, list[RunRecord], T]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Bisection:
 
 class Measurement(NamedTuple):
     population: int | None  # None if no size is good enough
-    records: list[Record]
+    records: list[RunRecord]
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,9 @@ from typing import Any
 from linkmix.formats.sheets import as_text
 from linkmix.studies import estimates
 from linkmix.studies.estimates import Estimate
-from linkmix.studies.setups import Record
-from linkmix.studies.work import Work
+from linkmix.studies.setups import RunRecord
+from linkmix.studies.state import CellState
+from linkmix.writing import replacing
 
 DONE, UNFINISHED, BEYOND = "done", "unfinished", "no population size within the limits"
 COSTS = ("evaluations", "best_at", "cpu_seconds", "seconds")
@@ -37,9 +38,9 @@ class Row:
     cpu_seconds: Estimate = field(default=Estimate())
     seconds: Estimate = field(default=Estimate())
     value: Estimate = field(default=Estimate())
-    records: list[Record] = field(default_factory=list, repr=False)
+    records: list[RunRecord] = field(default_factory=list, repr=False)
     # The runs that led to the population size, each with the size that it tried.
-    search: list[tuple[int, Record]] = field(default_factory=list, repr=False)
+    search: list[tuple[int, RunRecord]] = field(default_factory=list, repr=False)
 
     def estimate(self, measure: str) -> Estimate:
         if measure == "population_size":
@@ -47,10 +48,10 @@ class Row:
         return getattr(self, measure)
 
 
-def row_of(work: Work) -> Row:
-    cell, result = work.cell, work.result
+def row_of(state: CellState) -> Row:
+    cell, result = state.cell, state.result
     status = UNFINISHED if result is None else BEYOND if result.population is None else DONE
-    row = Row(cell.algorithm, cell.problem, cell.setup.size, status, search=work.search)
+    row = Row(cell.algorithm, cell.problem, cell.setup.size, status, search=state.search)
     if result is None or result.population is None:
         return row
     row.population_size = result.population or getattr(
@@ -68,7 +69,7 @@ def row_of(work: Work) -> Row:
     return row
 
 
-def _cost(record: Record, name: str) -> float:
+def _cost(record: RunRecord, name: str) -> float:
     """A run that never hits its goal costs all its evaluations."""
     return (
         record.evaluations
@@ -117,7 +118,7 @@ class Results:
             yield *(getattr(row, name) for name in _PLAIN), *numbers
 
     def _runs(self) -> Iterator[Sequence]:
-        yield "algorithm", "problem", "size", "purpose", "population_size", *Record._fields
+        yield "algorithm", "problem", "size", "purpose", "population_size", *RunRecord._fields
         for row in self.rows:
             place = row.algorithm, row.problem, row.size
             yield from ((*place, "search", size, *record) for size, record in row.search)
@@ -163,7 +164,7 @@ def _columns(names: Sequence[str]) -> list[str]:
 
 
 def _write(path: Path, lines: Iterable[Sequence]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([*map(_field, line)] for line in lines)
 
 

@@ -1,4 +1,4 @@
-"""`run_study`."""
+"""`run_study`: carries out a study, and writes its results."""
 
 import math
 from collections.abc import Sequence
@@ -10,13 +10,13 @@ from typing import Any
 from linkmix.api.progress import wanted
 from linkmix.errors import InputError
 from linkmix.studies.cells import Cell
-from linkmix.studies.pool import Pool
+from linkmix.studies.dispatching import Dispatcher
 from linkmix.studies.progress import StudyProgress
 from linkmix.studies.results import Results, row_of
-from linkmix.studies.runner import Runner
-from linkmix.studies.store import Store
+from linkmix.studies.store import STUDY, register
 from linkmix.studies.study import Study, within
 from linkmix.studies.study_file import read_study
+from linkmix.workers import WorkStore, open_pool
 
 
 def run_study(
@@ -54,23 +54,25 @@ def run_cells(
     if not isinstance(seconds, int | float) or not seconds >= 0:
         raise InputError(f"time_limit must be a number of seconds, not {time_limit!r:.80}")
     with ExitStack() as stack:
-        pool = stack.enter_context(Pool(workers, scheduler))
+        pool = stack.enter_context(open_pool(workers, scheduler))
         try:
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{out}: cannot make this folder: {error.strerror}") from None
-        runner = Runner(cells, stack.enter_context(closing(Store(out / "runs.sqlite", cells))))
-        bar = stack.enter_context(closing(StudyProgress(runner.works, seconds)))
+        store = stack.enter_context(closing(WorkStore(out / "runs.sqlite", STUDY)))
+        register(store, cells, pool)
+        dispatcher = Dispatcher(cells, store)
+        bar = stack.enter_context(closing(StudyProgress(dispatcher.states, seconds)))
         try:
-            runner.run(pool, seconds, bar.tick if wanted(progress) else lambda: None)
+            dispatcher.run(pool, seconds, bar.tick if wanted(progress) else lambda: None)
         except BaseException as error:
             with suppress(AttributeError, OSError):
-                error.linkmix_result = _report(runner, out)  # type: ignore[attr-defined]
+                error.linkmix_result = _report(dispatcher, out)  # type: ignore[attr-defined]
             raise
-        return _report(runner, out)
+        return _report(dispatcher, out)
 
 
-def _report(runner: Runner, out: Path) -> Results:
-    results = Results(map(row_of, runner.works))
+def _report(dispatcher: Dispatcher, out: Path) -> Results:
+    results = Results(map(row_of, dispatcher.states))
     results.write_csv(out)
     return results

@@ -11,13 +11,14 @@ from linkmix.api import solve
 from linkmix.engine import Run, Search
 from linkmix.problems import Problem
 from linkmix.tolerance import least_reaching
+from linkmix.workers import portable
 
 AS_GIVEN = 0  # in place of a population size
 # An instance and a run that drew from one seed would share their random numbers.
 _SEED_OFFSET = 10**9
 
 
-class Record(NamedTuple):
+class RunRecord(NamedTuple):
     """A finished run."""
 
     instance: int
@@ -43,9 +44,13 @@ class Setup:
     options: dict[str, Any]  # keywords of `solve`
     whole_generations: bool = False
 
+    def portable(self, name: object = None) -> Callable[..., list[RunRecord]]:
+        """`perform`, for a pool. The name is for error messages."""
+        return portable(self.perform, name)
+
     def perform(
         self, population: int, instances: Sequence[int], tolerated: float = math.inf
-    ) -> list[Record]:
+    ) -> list[RunRecord]:
         """Run on each instance, until more have failed than are tolerated."""
         records = []
         for instance in instances:
@@ -55,7 +60,7 @@ class Setup:
                 break
         return records
 
-    def _run(self, population: int, instance: int) -> Record:
+    def _run(self, population: int, instance: int) -> RunRecord:
         problem, seed = self.instances(self.size, instance), instance + _SEED_OFFSET
         algorithm = copy.deepcopy(self.algorithm)  # no run may see the state of another
         if population != AS_GIVEN:
@@ -68,7 +73,7 @@ class Setup:
         result = solve(problem, algorithm=algorithm, seed=seed, progress=False, **options)
         cpu_seconds = time.thread_time() - start
         reached = goal is not None and result.success and problem.sign * result.fun >= goal
-        return Record(
+        return RunRecord(
             instance,
             seed,
             solved=None if goal is None else bool(reached),

@@ -1,16 +1,17 @@
-"""The finished runs of a study, in SQLite."""
+"""The finished runs of a study, as rows of its store."""
 
 import json
 import math
 from collections.abc import Iterator, Sequence
-from os import PathLike
+from typing import Any
 
 from linkmix.fingerprint import release
-from linkmix.storage import Database, Kind
+from linkmix.storage import Kind
 from linkmix.studies.cells import Cell
-from linkmix.studies.setups import Record
+from linkmix.studies.setups import RunRecord, Setup
+from linkmix.workers import Pool, WorkStore
 
-_STUDY = Kind(
+STUDY = Kind(
     "study",
     application=int.from_bytes(b"LMst"),
     version=1,
@@ -24,39 +25,64 @@ _STUDY = Kind(
 )
 
 
-class Store:
-    def __init__(self, path: str | PathLike, cells: Sequence[Cell]) -> None:
-        self._db = Database(path, _STUDY)
-        try:
-            self._db.begin()
-            self._db.insert("setups", [row for cell in cells for row in _settings(cell)])
-        except BaseException:
-            self.close()
-            raise
-
-    def add(self, key: str, population: int, records: Sequence[Record]) -> None:
-        self._db.insert("runs", [(key, population, *record) for record in records])
-
-    def find(self, key: str, population: int, instances: range) -> list[Record]:
-        rows = self._db.query(
-            "SELECT * FROM runs WHERE key = ? AND population_size = ? AND instance BETWEEN ? AND ?",
-            *(key, population, instances[0], instances[-1]),
-        )
-        return [_decoded(Record(*row[2:])) for row in rows]
-
-    def close(self) -> None:
-        self._db.close()
+def add_runs(store: WorkStore, setup: Setup, population: int, records: list[RunRecord]) -> None:
+    store.add("runs", [(setup.key, population, *record) for record in records])
 
 
-def _settings(cell: Cell) -> Iterator[tuple[str, str]]:
-    """What each key stands for, as JSON for those who read the file."""
+def find_runs(store: WorkStore, setup: Setup, population: int) -> list[RunRecord]:
+    return [*map(_record, store.find("runs", key=setup.key, population_size=population))]
+
+
+def register(store: WorkStore, cells: Sequence[Cell], pool: Pool) -> None:
+    """Note what each key stands for, after taking over the runs of other releases that still hold.
+
+    Keys change with the release. So the first time that a release meets an entry, it looks for
+    runs under the same names and budgets, and keeps them if it can repeat two of them exactly.
+    """
+    stored = {key: json.loads(settings) for key, settings in store.find("setups")}
+    described = dict(pair for cell in cells for pair in _described(cell)).items()
+    met = {_entry(settings) for settings in stored.values() if settings["linkmix"] == release()}
+    earlier: dict[str, list[str]] = {}
+    for key, settings in stored.items():
+        earlier.setdefault(_entry(settings), []).append(key)
+    for setup, settings in described:
+        if _entry(settings) not in met:
+            for key in earlier.get(_entry(settings), ()):
+                if _repeats(setup, rows := store.find("runs", key=key), pool):
+                    store.add("runs", [(setup.key, *row) for row in rows])
+    store.add("setups", [(setup.key, json.dumps(settings)) for setup, settings in described])
+
+
+def _described(cell: Cell) -> Iterator[tuple[Setup, dict[str, Any]]]:
+    """Each setup of a cell, with its settings as JSON holds them for those who read the file."""
     names = {"linkmix": release(), "algorithm": cell.algorithm, "problem": cell.problem}
     for setup in [cell.setup, *([cell.bisection.setup] if cell.bisection else [])]:
-        yield setup.key, json.dumps(names | {"setup": vars(setup)}, default=repr)
+        yield setup, json.loads(json.dumps(names | {"setup": vars(setup)}, default=repr))
 
 
-def _decoded(record: Record) -> Record:
+def _entry(settings: dict[str, Any]) -> str:
+    """The part of a setup's settings that is written alike by every release."""
+    shared = [settings["setup"][name] for name in ("size", "options", "whole_generations")]
+    return json.dumps([settings["algorithm"], settings["problem"], *shared], sort_keys=True)
+
+
+def _repeats(setup: Setup, rows: list[tuple], pool: Pool) -> bool:
+    """Whether the setup gives the longest of these runs again, and one of middling length."""
+    runs = sorted(((row[0], _record(row[1:])) for row in rows), key=lambda run: run[1].evaluations)
+    samples = [runs[i] for i in {len(runs) // 2, len(runs) - 1}] if runs else []
+    for population, record in samples:
+        pool.submit("a stored run again", setup.portable(), population, [record.instance])
+    repeated = [_course(pool.wait().result()[0]) for _ in samples]
+    return bool(samples) and sorted(repeated) == sorted(_course(run) for _, run in samples)
+
+
+def _course(record: RunRecord) -> tuple:
+    return record.seed, record.evaluations, record.best_at, repr(float(record.value)), record.solved
+
+
+def _record(row: tuple) -> RunRecord:
     """SQLite has neither booleans nor NaN."""
+    record = RunRecord(*row)
     return record._replace(
         solved=None if record.solved is None else bool(record.solved),
         limited=bool(record.limited),

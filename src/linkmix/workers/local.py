@@ -1,49 +1,62 @@
 """Worker processes on this machine."""
 
+import multiprocessing
 import os
 import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import cloudpickle
 
-from linkmix.workers.parcel import Parcel, Raised, guarded
+from linkmix.workers.base import Workers
+from linkmix.workers.parcel import Parcel, Raised, call_packed, guarded
 
 _EXIT_SECONDS = 1
+_WATCH_SECONDS = 0.2  # between a worker's looks at whether its parent lives
 _THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_starting = threading.Lock()
 
 
-class LocalProcesses:
-    """A thread for each process, so that a death costs only the call that it was making."""
+@cache
+def _loky() -> Any:
+    """Importing loky takes over the start method "loky", which joblib's own copy of it needs."""
+    methods = multiprocessing.context._concrete_contexts  # type: ignore[attr-defined]
+    registered = dict(methods)
+    import loky.backend.resource_tracker
 
-    def __init__(self, parcel: Parcel, count: int) -> None:
-        from loky import cpu_count
+    methods.update(registered)
+    return loky
 
-        self.threads = ThreadPoolExecutor(count)
-        self._packed = parcel.packed
+
+def core_count() -> int:
+    """The cores that this process may use, within the limits of its container."""
+    return _loky().cpu_count()
+
+
+class LocalProcesses(Workers):
+    """Each process is served by its own thread, so that a death costs only the call under way."""
+
+    def __init__(self, function: Callable[..., Any], count: int) -> None:
+        self.count, self._packed = count, Parcel(function).packed
+        self._threads = ThreadPoolExecutor(count)
         # Otherwise each process would start a thread of linear algebra for every core.
-        share = str(max(cpu_count() // count, 1))
+        share = str(max(core_count() // count, 1))
         self._environment = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._killed = False
 
-    def submit(self, *args: Any) -> Future:
-        return self.threads.submit(self._call_or_raise, *args)
+    def start(self, *args: Any) -> Future:
+        return self._threads.submit(self._call, cloudpickle.dumps(args))
 
-    def _call_or_raise(self, *args: Any) -> Any:
-        returned = self.call(*args)
-        if isinstance(returned, Raised):
-            raise returned.error
-        return returned
-
-    def call(self, *args: Any) -> Any:
+    def _call(self, arguments: bytes) -> Any:
         """The `guarded` result from this thread's process, or BrokenExecutor if that dies."""
         thread = threading.get_ident()
         with self._lock:
@@ -57,7 +70,7 @@ class LocalProcesses:
         try:
             if new:
                 worker.pipe.send_bytes(self._packed)
-            worker.pipe.send(args)
+            worker.pipe.send_bytes(arguments)
             reply = worker.pipe.recv_bytes()
         except (EOFError, OSError):
             with self._lock:
@@ -67,9 +80,9 @@ class LocalProcesses:
         worker.busy = False
         return pickle.loads(reply)
 
-    def kill(self) -> None:
+    def close(self, running: Sequence[Future]) -> None:
         """End every process, with all that it started. Idle ones get a moment to exit cleanly."""
-        self.threads.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self._killed = True
             workers, self._workers = list(self._workers.values()), {}
@@ -83,18 +96,16 @@ class LocalProcesses:
             finally:
                 for worker in workers:
                     worker.kill()
-        self.threads.shutdown()
+        self._threads.shutdown()
 
 
 class _Worker:
     def __init__(self, environment: dict[str, str]) -> None:
-        from loky.backend import get_context
-
-        context = get_context("loky")  # which does not run the user's script again
+        context = _loky().backend.context.LokyContext()  # it does not run the user's script again
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, os.getpid()), env=environment)
         self.busy = False
-        with theirs, _interrupts_held():
+        with theirs, _children_allowed(), _interrupts_held():
             self.process.start()
 
     def kill(self) -> None:
@@ -109,6 +120,21 @@ class _Worker:
 
 
 @contextmanager
+def _children_allowed() -> Iterator[None]:
+    """Lift the ban on children of a daemon, such as a worker of `multiprocessing.Pool`.
+
+    It is there to prevent orphans, and our workers end with their parent.
+    """
+    with _starting:
+        process = multiprocessing.current_process()
+        daemon, process.daemon = process.daemon, False
+        try:
+            yield
+        finally:
+            process.daemon = daemon
+
+
+@contextmanager
 def _interrupts_held() -> Iterator[None]:
     """A child inherits the mask, so Ctrl-C cannot make it print a traceback while it starts."""
     if sys.platform == "win32":
@@ -116,10 +142,8 @@ def _interrupts_held() -> Iterator[None]:
         return
     from multiprocessing import resource_tracker
 
-    from loky.backend import resource_tracker as lokys
-
     resource_tracker.ensure_running()  # starting these clears the mask
-    lokys.ensure_running()
+    _loky().backend.resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -143,10 +167,10 @@ def _serve(pipe: Any, parent: int) -> None:
 
 
 def _work(packed: bytes, arguments: bytes) -> bytes:
-    return cloudpickle.dumps(Parcel.unpack(packed)(*pickle.loads(arguments)))
+    return cloudpickle.dumps(call_packed(packed, *pickle.loads(arguments)))
 
 
 def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
-        time.sleep(0.2)
+        time.sleep(_WATCH_SECONDS)
     os.killpg(0, signal.SIGKILL)

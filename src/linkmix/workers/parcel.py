@@ -4,19 +4,25 @@ import pickle
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import cloudpickle
 
 from linkmix.errors import InputError
 
+_KEPT_COPIES = 4  # a worker may alternate between a few functions
+
 
 class Parcel:
-    """A callable that any pickler can send, even if it wraps a closure or a lambda."""
+    """A callable that any pickler can send, even if it wraps a closure or a lambda.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    A process unpacks it once, so the function there keeps its state from call to call.
+    """
+
+    def __init__(self, function: Callable[..., Any], name: object = None) -> None:
+        """`name` says what the function is for, if it is not the objective of a run."""
+        self._function, self._name = function, name
 
     def __call__(self, *args: Any) -> Any:
         return self._function(*args)
@@ -26,18 +32,23 @@ class Parcel:
         try:
             return cloudpickle.dumps(self._function)
         except Exception as error:
+            advice = "" if self._name else "workers=ThreadPoolExecutor(n), or "
             raise InputError(
-                f"the objective cannot be sent to another process ({error}); "
-                "use workers=ThreadPoolExecutor(n), or no workers"
+                f"{self._name or 'the objective'} cannot be sent to another process ({error}); "
+                f"use {advice}no workers"
             ) from error
 
-    @staticmethod
-    @lru_cache(maxsize=1)
-    def unpack(packed: bytes) -> Callable[..., Any]:
-        return pickle.loads(packed)
-
     def __reduce__(self) -> tuple:
-        return Parcel.unpack, (self.packed,)
+        return partial, (call_packed, self.packed)
+
+
+def call_packed(packed: bytes, *args: Any) -> Any:
+    return _unpacked(packed)(*args)
+
+
+@lru_cache(maxsize=_KEPT_COPIES)
+def _unpacked(packed: bytes) -> Callable[..., Any]:
+    return pickle.loads(packed)
 
 
 def guarded(function: Callable[..., Any], *args: Any) -> Any:

@@ -77,6 +77,7 @@ class BatchedRunner:
                 self._flights = deque(each for each in flights if each not in dropped)
                 return
             self._collect(_WAIT)
+            ledger.awaits_first = self._backend.present
             ledger.look()
         self._lanes.commit(flights.popleft())
         size = self._batch_size

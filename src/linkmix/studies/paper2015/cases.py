@@ -1,16 +1,16 @@
 """All that is measured on one problem at one size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from linkmix.offline import analyses
+from linkmix.offline.experiments import Experimenter
+from linkmix.offline.measuring import Cost
+from linkmix.offline.runs import Instance, Sets
+from linkmix.offline.search import Learned, learn
 from linkmix.problems import MaxCut, generate
-from linkmix.studies.offline import analyses
-from linkmix.studies.offline.measuring import Cost
-from linkmix.studies.offline.runs import Instance, Sets
-from linkmix.studies.offline.search import Learned, learn
-from linkmix.studies.offline.workshop import Workshop
 
 NAMES = {"nk": "NK-S1", "maxcut": "MAXCUT", "trap": "trap5", "onemax": "OneMax"}
 RANDOM = ("nk", "maxcut")  # the kinds that have a hardest instance
@@ -27,7 +27,7 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     kind: str
     length: int
     instance: int  # its seed
@@ -54,27 +54,29 @@ def important_sets(kind: str, length: int) -> Sets:
     return tuple(tuple(range(start, start + size)) for start in range(0, length, size))
 
 
-def measure(workshop: Workshop, case: Case, instances: int, runs: int) -> Outcome:
+def measure(experimenter: Experimenter, case: Case, instances: int, runs: int) -> CaseResult:
     kind, length = case.kind, case.length
     suite = [_instance(kind, length, seed) for seed in range(instances if kind in RANDOM else 1)]
-    hardest = analyses.hardest(workshop, suite, _SEED)
+    hardest = analyses.hardest(experimenter, suite, _SEED)
     instance = suite[hardest]
 
     def learned(method: str, budget: float) -> Learned:
-        own = Workshop(workshop.pool, workshop.store, budget, on_progress=workshop.on_progress)
+        own = replace(experimenter, max_evaluations=budget, evaluations=0, seconds=0.0)
         return learn(own, [instance], [], method, cover=False, seed=_SEED, runs=runs)
 
     joint = learned("joint", case.joint) if case.joint else None
     staged = learned("staged", case.staged)
     merges = tuple(each for each in staged.tree if len(each) > 1)  # every tree has the leaves
     compared = important_sets(kind, length) if kind == "trap" else merges
-    overlaps = [_overlap(workshop, instance, compared, size) for size in (None, LARGE)]
-    half = analyses.random_half(workshop, instance, _SEED, runs // 2)
-    return Outcome(kind, length, hardest, staged, joint, half, *overlaps)
+    overlaps = [_overlap(experimenter, instance, compared, size) for size in (None, LARGE)]
+    half = analyses.random_half(experimenter, instance, _SEED, runs // 2)
+    return CaseResult(kind, length, hardest, staged, joint, half, *overlaps)
 
 
-def _overlap(workshop: Workshop, instance: Instance, sets: Sets, size: int | None) -> list[float]:
-    present = analyses.overlap(workshop, instance, sets, _SEED, _OVERLAP_RUNS, size).mean(2)
+def _overlap(
+    experimenter: Experimenter, instance: Instance, sets: Sets, size: int | None
+) -> list[float]:
+    present = analyses.overlap(experimenter, instance, sets, _SEED, _OVERLAP_RUNS, size).mean(2)
     lasting = np.isfinite(present).sum(0) >= _OVERLAP_RUNS / 10
     return np.nanmean(present[:, lasting], axis=0).tolist()
 

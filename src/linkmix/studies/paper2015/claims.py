@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkmix.offline.measuring import Cost, ratio
+from linkmix.offline.search import Learned
 from linkmix.studies.estimates import exponent
-from linkmix.studies.offline.measuring import Cost, ratio
-from linkmix.studies.offline.search import Learned
-from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, Outcome, important_sets
+from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, CaseResult, important_sets
 
 
 class Claim(NamedTuple):
@@ -17,12 +17,12 @@ class Claim(NamedTuple):
     evidence: str
 
 
-def report(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """The lines of a Markdown page. The outcomes of each problem come by rising size."""
+def report(results: Sequence[CaseResult]) -> Iterator[str]:
+    """The lines of a Markdown page. The results of each problem come by rising size."""
     heads = "Online", "Offline tree", "Pruned", "Pruned jointly", "Random half", "Sets kept"
-    yield from _table(("Problem", "Seed", *heads), map(_costs, outcomes))
+    yield from _table(("Problem", "Seed", *heads), map(_costs, results))
     yield ""
-    rows = ((c.text, "holds" if c.holds else "does not hold", c.evidence) for c in claims(outcomes))
+    rows = ((c.text, "holds" if c.holds else "does not hold", c.evidence) for c in claims(results))
     yield from _table(("Claim", "Verdict", "Measured"), rows)
 
 
@@ -31,18 +31,18 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]
         yield f"| {' | '.join(row)} |"
 
 
-def _costs(outcome: Outcome) -> list[str]:
+def _costs(result: CaseResult) -> list[str]:
     def against_online(cost: Cost | None) -> str:
-        return f"{cost} ({outcome.online.mean / cost.mean:.1f}x)" if cost else ""
+        return f"{cost} ({result.online.mean / cost.mean:.1f}x)" if cost else ""
 
-    costs = [*map(outcome.costs.get, ("offline", "pruned", "joint")), outcome.half]
-    kept = [f"{_kept(each):.0%}" for each in (outcome.staged, outcome.joint) if each]
-    seed = str(outcome.instance) if outcome.kind in RANDOM else ""
-    return [_name(outcome), seed, str(outcome.online), *map(against_online, costs), ", ".join(kept)]
+    costs = [*map(result.costs.get, ("offline", "pruned", "joint")), result.half]
+    kept = [f"{_kept(each):.0%}" for each in (result.staged, result.joint) if each]
+    seed = str(result.instance) if result.kind in RANDOM else ""
+    return [_name(result), seed, str(result.online), *map(against_online, costs), ", ".join(kept)]
 
 
-def _name(outcome: Outcome) -> str:
-    return f"{NAMES[outcome.kind]} {outcome.length}"
+def _name(result: CaseResult) -> str:
+    return f"{NAMES[result.kind]} {result.length}"
 
 
 def _kept(learned: Learned, smallest: int = 1, largest: float = np.inf) -> float:
@@ -56,25 +56,25 @@ def _beats(cost: Cost, other: Cost) -> bool:
     return factor - 2 * error > 1 and not cost.unsolved
 
 
-def _factor(outcome: Outcome, slow: str, fast: str) -> str:
-    return _times(_name(outcome), outcome.costs[slow], outcome.costs[fast])
+def _factor(result: CaseResult, slow: str, fast: str) -> str:
+    return _times(_name(result), result.costs[slow], result.costs[fast])
 
 
 def _times(name: str, slow: Cost, fast: Cost) -> str:
     return "{}: {:.2f}x ± {:.2f}".format(name, *ratio(slow, fast))
 
 
-def claims(outcomes: Sequence[Outcome]) -> list[Claim]:
-    series = {kind: [each for each in outcomes if each.kind == kind] for kind in NAMES}
+def claims(results: Sequence[CaseResult]) -> list[Claim]:
+    series = {kind: [each for each in results if each.kind == kind] for kind in NAMES}
     largest = [series[kind][-1] for kind in RANDOM]
     return [
         *_speed(largest, [series[kind] for kind in RANDOM]),
         *_overlap(largest, series["trap"][-1]),
-        *_pruning(largest, outcomes),
+        *_pruning(largest, results),
     ]
 
 
-def _speed(largest: list[Outcome], series: list[list[Outcome]]) -> Iterator[Claim]:
+def _speed(largest: list[CaseResult], series: list[list[CaseResult]]) -> Iterator[Claim]:
     for slow, fast, text in (
         ("online", "offline", "Offline trees beat online ones"),
         ("offline", "pruned", "Pruning improves the offline tree further"),
@@ -112,12 +112,12 @@ def _speed(largest: list[Outcome], series: list[list[Outcome]]) -> Iterator[Clai
         yield Claim(text, factor + 2 * error >= 6, f"at best {evidence}")
 
 
-def _exponent(sizes: list[Outcome], model: str) -> float:
+def _exponent(sizes: list[CaseResult], model: str) -> float:
     means = [each.costs[model].mean for each in sizes]
     return exponent([each.length for each in sizes], means).value
 
 
-def _overlap(largest: list[Outcome], trap: Outcome) -> Iterator[Claim]:
+def _overlap(largest: list[CaseResult], trap: CaseResult) -> Iterator[Claim]:
     def by_generation(shares: list[float]) -> str:
         return ", ".join(f"{share:.1%}" for share in shares[:5])
 
@@ -135,11 +135,11 @@ def _overlap(largest: list[Outcome], trap: Outcome) -> Iterator[Claim]:
     )
 
 
-def _pruning(largest: list[Outcome], outcomes: Sequence[Outcome]) -> Iterator[Claim]:
+def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterator[Claim]:
     for kind in ("trap", "onemax"):
         counts = {
             _name(each): (len(set(each.staged.sets) & set(important)), len(important))
-            for each in outcomes
+            for each in results
             if each.kind == kind and (important := important_sets(kind, each.length))
         }
         yield Claim(
@@ -149,7 +149,7 @@ def _pruning(largest: list[Outcome], outcomes: Sequence[Outcome]) -> Iterator[Cl
         )
 
     for kind in RANDOM:
-        shares = [_kept(each.staged) for each in outcomes if each.kind == kind]
+        shares = [_kept(each.staged) for each in results if each.kind == kind]
         yield Claim(
             f"Pruning keeps about half of the sets (40% to 60%) on {NAMES[kind]}",
             0.4 <= float(np.mean(shares)) <= 0.6,
@@ -169,10 +169,10 @@ def _pruning(largest: list[Outcome], outcomes: Sequence[Outcome]) -> Iterator[Cl
         + "; ".join(f"{k}: {', '.join(f'{s:.0%}' for s in kept)}" for k, kept in by_size.items()),
     )
 
-    wins = sum(_beats(each.half, each.online) for each in outcomes)
-    losses = sum(_beats(each.online, each.half) for each in outcomes)
+    wins = sum(_beats(each.half, each.online) for each in results)
+    losses = sum(_beats(each.online, each.half) for each in results)
     yield Claim(
         "A random half of the tree does not consistently beat the whole",
-        wins < len(outcomes),
-        f"of {len(outcomes)} cases, clearly better in {wins} and clearly worse in {losses}",
+        wins < len(results),
+        f"of {len(results)} cases, clearly better in {wins} and clearly worse in {losses}",
     )

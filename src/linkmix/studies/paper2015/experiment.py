@@ -7,15 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from linkmix.api.progress import ProgressDisplay
 from linkmix.formats.files import write_lines
-from linkmix.studies.offline.progress import StageProgress
-from linkmix.studies.offline.workshop import Store, Workshop
-from linkmix.studies.paper2015.cases import NAMES, Case, Outcome, measure
+from linkmix.offline.experiments import CHECKPOINT, Experimenter
+from linkmix.studies.paper2015.cases import NAMES, Case, CaseResult, measure
 from linkmix.studies.paper2015.claims import report
-from linkmix.studies.pool import Pool
+from linkmix.workers import WorkStore, open_pool
 
 
-class Plan(NamedTuple):
+class Extent(NamedTuple):
+    """How much the reproduction measures."""
+
     cases: tuple[Case, ...]
     instances: int  # among which the hardest is sought
     runs: int  # that measure each cost, at most
@@ -44,27 +46,27 @@ _QUICK = (
     Case("trap", 15, 4e7),
     Case("onemax", 10, 5e6),
 )
-FULL, QUICK = Plan(_FULL, 100, 2000), Plan(_QUICK, 20, 400)
+FULL, QUICK = Extent(_FULL, 100, 2000), Extent(_QUICK, 20, 400)
 
 
 def reproduce(
     out: str | PathLike, quick: bool = False, workers: int | None = None, scheduler: Any = None
-) -> list[Outcome]:
+) -> list[CaseResult]:
     """Write `claims.md` and `results.json` into the folder. The same call again resumes."""
-    folder, outcomes = Path(out), []
+    folder, results = Path(out), []
     cases, instances, runs = QUICK if quick else FULL
     folder.mkdir(parents=True, exist_ok=True)
     with (
-        closing(Store(folder / "checkpoint.sqlite")) as store,
-        Pool(workers, scheduler) as pool,
-        closing(StageProgress()) as progress,
+        closing(WorkStore(folder / "checkpoint.sqlite", CHECKPOINT)) as store,
+        open_pool(workers, scheduler) as pool,
+        closing(ProgressDisplay()) as display,
     ):
         for number, case in enumerate(cases, 1):
-            progress.subject = f"{NAMES[case.kind]} {case.length} ({number} of {len(cases)}): "
-            workshop = Workshop(pool, store, on_progress=progress)
-            outcomes.append(measure(workshop, case, instances, runs))
-    outcomes.sort(key=lambda outcome: (list(NAMES).index(outcome.kind), outcome.length))
-    record = {"format": 1, "outcomes": [asdict(outcome) for outcome in outcomes]}
+            heading = f"{NAMES[case.kind]} {case.length} ({number} of {len(cases)}): "
+            experimenter = Experimenter(pool, store, display=display, heading=heading)
+            results.append(measure(experimenter, case, instances, runs))
+    results.sort(key=lambda result: (list(NAMES).index(result.kind), result.length))
+    record = {"format": 1, "outcomes": [asdict(result) for result in results]}
     write_lines([json.dumps(record)], folder / "results.json")
-    write_lines(report(outcomes), folder / "claims.md")
-    return outcomes
+    write_lines(report(results), folder / "claims.md")
+    return results

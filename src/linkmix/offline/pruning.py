@@ -4,8 +4,8 @@ import numpy as np
 
 from linkmix.api import minimize
 from linkmix.engine.ledger import NO_LIMIT
-from linkmix.studies.offline.scoring import PAPER_LEVEL, Scorer
-from linkmix.studies.offline.trees import Pruned, by_size
+from linkmix.offline.scoring import PAPER_LEVEL, Scorer
+from linkmix.offline.trees import Pruned, by_size
 
 _FINALISTS = 12
 _FLIPS = 6  # bits in which the first solutions differ from the start, on average

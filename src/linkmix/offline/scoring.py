@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkmix.studies.offline.runs import (
+from linkmix.offline.experiments import Experiment, Experimenter
+from linkmix.offline.runs import (
     BEST,
     SOLVED,
     SPENT,
@@ -18,7 +19,6 @@ from linkmix.studies.offline.runs import (
     single_runs,
     stacked_runs,
 )
-from linkmix.studies.offline.workshop import Task, Workshop
 
 # A score at level k rests on RUNS[k] runs. Block k, the runs that it adds to level k - 1, has the
 # same seeds for every model.
@@ -53,13 +53,13 @@ class Scorer:
 
     def __init__(
         self,
-        workshop: Workshop,
+        experimenter: Experimenter,
         instances: Sequence[Instance],
         online: Sequence[float],
         seed: int,
         exact: bool = False,
     ) -> None:
-        self.workshop, self.exact = workshop, exact
+        self.experimenter, self.exact = experimenter, exact
         self.level = PAPER_LEVEL if exact else 0
         self.tallies: dict[Sets, Tally] = {}
         self._instances, self._online = instances, np.array(online)
@@ -102,20 +102,20 @@ class Scorer:
         # Later blocks, which only good models reach, look further into the tail.
         cap = 1.0 if self.exact else min(bar, 1.5) * (2 + block)
         caps = tuple(np.ceil(cap * self._online).astype(int).tolist())
-        tasks = (self._task(model, block, caps) for model in due)
-        self.workshop.check()
-        for tally, sums in zip(due.values(), self.workshop.results(tasks), strict=True):
+        experiments = (self._experiment(model, block, caps) for model in due)
+        self.experimenter.check()
+        for tally, sums in zip(due.values(), self.experimenter.results(experiments), strict=True):
             tally.blocks += 1
             tally.cost += float(sums[0] @ (1 / self._online))
             tally.solved += float(sums[1].sum())
-            self.workshop.check()
+            self.experimenter.check()
 
-    def _task(self, model: Sets, block: int, caps: tuple[int, ...]) -> Task:
+    def _experiment(self, model: Sets, block: int, caps: tuple[int, ...]) -> Experiment:
         runs = RUNS[block] - (RUNS[block - 1] if block else 0)
         each = runs if self.exact else math.ceil(runs / len(self._instances))
         arguments = model, seed_of(self._seed, 0, block), each, caps, self.exact
-        return Task(
-            ("score", self._identity, arguments), score_block, (self._instances, *arguments)
+        return Experiment(
+            ("score", self._identity, arguments), score_block, self._instances, arguments
         )
 
 

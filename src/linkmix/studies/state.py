@@ -6,23 +6,26 @@ from collections.abc import Iterator
 from itertools import islice
 
 from linkmix.studies.cells import Cell, Measurement
-from linkmix.studies.setups import Record
-from linkmix.studies.store import Store
+from linkmix.studies.setups import RunRecord
+from linkmix.studies.store import find_runs
+from linkmix.workers import WorkStore
 
 _USUAL_EXPONENT = 3  # of a cell's time in the size, until two sizes tell
 
 
-class Work:
-    def __init__(self, cell: Cell, store: Store, before: "Work | None") -> None:
+class CellState:
+    """Takes a cell through its batches of runs, using stored runs where there are any."""
+
+    def __init__(self, cell: Cell, store: WorkStore, before: "CellState | None") -> None:
         self.cell, self.before = cell, before
         self.result: Measurement | None = None
         self.spent = 0.0  # seconds in runs, stored ones included
-        self.search: list[tuple[int, Record]] = []  # the bisection's runs, with their sizes
+        self.search: list[tuple[int, RunRecord]] = []  # the bisection's runs, with their sizes
         self.in_flight = 0
         self.wanted: deque[int] = deque()  # instances that no worker has yet
         self._store = store
         self._procedure = cell.measure()
-        self._answer: list[Record] = []
+        self._answer: list[RunRecord] = []
 
     def start(self) -> None:
         """Get as far as the stored runs allow."""
@@ -39,13 +42,13 @@ class Work:
         count = min(count, len(self.wanted) / share)
         return [self.wanted.popleft() for _ in range(max(int(count), 1))]
 
-    def receive(self, records: list[Record]) -> None:
+    def receive(self, records: list[RunRecord]) -> None:
         self._arrived |= {record.instance: record for record in records}
         self._advance()
 
     def _open_batch(self) -> None:
         setup, population, instances, _ = self.batch
-        stored = self._store.find(setup.key, population, instances)
+        stored = find_runs(self._store, setup, population)
         self._arrived = {record.instance: record for record in stored}
         self._answer, self.failures, self._batch_seconds = [], 0, 0.0
         self.wanted = deque(each for each in instances if each not in self._arrived)
@@ -98,18 +101,18 @@ class Work:
         last, growth = self._growth()
         return max(last.spent * growth if last else 0, self.spent / 2) / self.cell.urgency
 
-    def _growth(self) -> tuple["Work | None", float]:
+    def _growth(self) -> tuple["CellState | None", float]:
         """The largest smaller size that is done, and how many times its cost this one will have."""
-        known = [*islice((work for work in self._earlier() if work.result and work.spent), 2)]
+        known = [*islice((state for state in self._earlier() if state.result and state.spent), 2)]
         if not known:
             return None, 1.0
-        sizes = [work.cell.setup.size for work in known]
+        sizes = [state.cell.setup.size for state in known]
         exponent: float = _USUAL_EXPONENT
         if sizes[0] != sizes[-1]:
             exponent = math.log(known[0].spent / known[1].spent, sizes[0] / sizes[1])
         return known[0], (self.cell.setup.size / sizes[0]) ** min(max(exponent, 1), 8)
 
-    def _earlier(self) -> Iterator["Work"]:
-        work = self
-        while work.before:
-            yield (work := work.before)
+    def _earlier(self) -> Iterator["CellState"]:
+        state = self
+        while state.before:
+            yield (state := state.before)

@@ -6,12 +6,12 @@ from functools import reduce
 
 import numpy as np
 
-from linkmix.studies.offline.measuring import Gain, fresh_costs, online_means
-from linkmix.studies.offline.pruning import Pruning
-from linkmix.studies.offline.runs import Instance, Sets, online_information, seed_of
-from linkmix.studies.offline.scoring import Scorer
-from linkmix.studies.offline.trees import Encoding, Pruned, TreeSearch, best_start
-from linkmix.studies.offline.workshop import Task, Workshop
+from linkmix.offline.experiments import Experiment, Experimenter
+from linkmix.offline.measuring import Gain, fresh_costs, online_means
+from linkmix.offline.pruning import Pruning
+from linkmix.offline.runs import Instance, Sets, online_information, seed_of
+from linkmix.offline.scoring import Scorer
+from linkmix.offline.trees import Encoding, Pruned, TreeSearch, best_start
 
 # The most variables for each method; the paper's has a covariance for each pair of pairs.
 METHODS = {"joint": 1000, "staged": 1000, "paper": 100}
@@ -30,7 +30,7 @@ class Learned:
 
 
 def learn(
-    workshop: Workshop,
+    experimenter: Experimenter,
     instances: Sequence[Instance],
     held_out: Sequence[Instance],
     method: str,
@@ -39,49 +39,51 @@ def learn(
     runs: int,
 ) -> Learned:
     everyone = [*instances, *held_out]
-    online = online_means(workshop, everyone, seed, _BASELINE_ENDS)
-    scorer = Scorer(workshop, instances, online[: len(instances)], seed, method == "paper")
+    online = online_means(experimenter, everyone, seed, _BASELINE_ENDS)
+    scorer = Scorer(experimenter, instances, online[: len(instances)], seed, method == "paper")
 
     length = instances[0].problem.length
     encoding, start = Encoding(length, method == "joint", cover), None
     if not scorer.exact:
-        start = best_start(scorer, encoding, _information(workshop, instances, online, seed))
+        start = best_start(scorer, encoding, _information(experimenter, instances, online, seed))
     trees = TreeSearch(scorer, encoding, start)
     if length <= MAX_SEARCHED:
-        with workshop.stage("searching trees", _TREES_END[method] - _FINAL_SHARE):
+        with experimenter.stage("searching trees", _TREES_END[method] - _FINAL_SHARE):
             trees.run(seed)
     best = _winner(scorer, trees.finalists, _TREES_END[method])
 
     if method == "staged":  # subsets differ far more than the last trees did
         scorer.level = 1
     pruning = Pruning(scorer, best)
-    with workshop.stage("pruning", _PRUNING_ENDS - _FINAL_SHARE):
-        pruning.run(seed, workshop.store.first("batch_size", max(8, workshop.pool.width)))
+    with experimenter.stage("pruning", _PRUNING_ENDS - _FINAL_SHARE):
+        pruning.run(
+            seed, experimenter.remembered("batch_size", max(8, experimenter.pool.workers.count))
+        )
     best = _winner(scorer, pruning.finalists, _PRUNING_ENDS)
 
     tree = tuple(sorted(best.tree))
-    costs = fresh_costs(workshop, everyone, online, [None, tree, best.sets], seed, runs)
+    costs = fresh_costs(experimenter, everyone, online, [None, tree, best.sets], seed, runs)
     gains = [Gain(i.problem.name, i.target, *c) for i, c in zip(everyone, costs, strict=True)]
     return Learned(tree, best.sets, gains, sum(t.blocks > 0 for t in scorer.tallies.values()))
 
 
 def _information(
-    workshop: Workshop, instances: Sequence[Instance], online: Sequence[float], seed: int
+    experimenter: Experimenter, instances: Sequence[Instance], online: Sequence[float], seed: int
 ) -> np.ndarray:
     """The mean over the instances, for about the cost of ten online runs."""
-    workshop.activity, tasks = "watching a population", []
+    experimenter.activity, experiments = "watching a population", []
     for i, instance in enumerate(instances):
         size = max(int(online[i] / instance.problem.length / len(instances)), 16)
         arguments = size, seed_of(seed, 4, i)
         key = "information", instance.identity, arguments
-        tasks.append(Task(key, online_information, (instance, *arguments)))
-    return reduce(np.add, workshop.results(tasks)) / len(instances)
+        experiments.append(Experiment(key, online_information, instance, arguments))
+    return reduce(np.add, experimenter.results(experiments)) / len(instances)
 
 
 def _winner(scorer: Scorer, finalists: list[Pruned], until: float) -> Pruned:
     """The best score of a long search is a lucky one, so the finalists race on further seeds."""
     by_model = {each.sets: each for each in finalists}
     if not scorer.exact:
-        with scorer.workshop.stage("racing the finalists", until):
+        with scorer.experimenter.stage("racing the finalists", until):
             scorer.race(by_model)
     return by_model[scorer.ranked(by_model)[0]]

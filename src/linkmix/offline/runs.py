@@ -1,4 +1,4 @@
-"""The tasks that workers carry out: runs of LTGA on one instance, treated as a black box."""
+"""The experiments that workers carry out: runs of LTGA on one instance, treated as a black box."""
 
 import copy
 from dataclasses import dataclass
@@ -14,15 +14,16 @@ from linkmix.engine.ledger import NO_LIMIT
 from linkmix.fingerprint import fingerprint
 from linkmix.linkage import Family, Fixed
 from linkmix.linkage.information import pair_information
+from linkmix.offline.stacked import StackedRuns
+from linkmix.offline.tabulated import tabulated
 from linkmix.problems import Problem
 from linkmix.problems.problem import CompiledProblem
-from linkmix.studies.offline.stacked import StackedRuns
-from linkmix.studies.offline.tabulated import tabulated
+from linkmix.space import Choice
 from linkmix.tolerance import least_reaching
 
 Sets = tuple[tuple[int, ...], ...]
 SPENT, SOLVED, BEST = range(3)  # the rows of a table of runs; BEST is signed, so greater is better
-Measured = tuple[np.ndarray, int]  # what a task found, and the evaluations that it took
+Measured = tuple[np.ndarray, int]  # what an experiment found, and the evaluations that it took
 
 _GENERATIONS = 6  # of which the mutual information is kept
 
@@ -37,7 +38,7 @@ class Instance:
     def of(cls, problem: Problem, target: float) -> "Instance":
         fast = copy.copy(tabulated(problem))
         fast.optimum = None  # it would end stacked runs when the first of them finds it
-        return cls(fast, target, fingerprint((fast, target)))
+        return cls(fast, target, _identity(fast, target))
 
     @property
     def sign(self) -> float:
@@ -60,6 +61,20 @@ class Instance:
     def solve(self, **keywords: Any) -> Result:
         settings = {"algorithm": LTGA(), "max_evaluations": NO_LIMIT} | keywords
         return solve(self.problem, black_box=True, progress=False, **settings)
+
+
+def _identity(problem: Problem, target: float) -> str:
+    """The digest under which a checkpoint holds an instance's results.
+
+    Format 1 digests a space of choices as an object named Space, with just these two attributes.
+    """
+    space, variables = problem.space, problem.space.variables or {}
+    choices = {name: each.values for name, each in variables.items() if isinstance(each, Choice)}
+    if len(choices) == len(variables) and not space.conditional:
+        problem = copy.copy(problem)
+        problem.space = type("Space", (), {"__module__": __name__})()
+        vars(problem.space).update(choices=choices or None, sizes=space.sizes)
+    return fingerprint((problem, target))
 
 
 def seed_of(*parts: int) -> int:

@@ -8,18 +8,17 @@ from numbers import Real
 from os import PathLike
 from typing import Any
 
-from linkmix.api.progress import wanted
+from linkmix.api.progress import ProgressDisplay, wanted
 from linkmix.errors import InputError, one_of, whole_number
+from linkmix.offline.experiments import CHECKPOINT, Experimenter
+from linkmix.offline.measuring import reachable_target
+from linkmix.offline.result import LearnedLinkage
+from linkmix.offline.runs import Instance
+from linkmix.offline.search import METHODS, learn
 from linkmix.problems import BlackBox, Problem
 from linkmix.problems.foreign import as_problem
 from linkmix.space import SpaceLike
-from linkmix.studies.offline.measuring import reachable_target
-from linkmix.studies.offline.progress import StageProgress
-from linkmix.studies.offline.result import LearnedLinkage
-from linkmix.studies.offline.runs import Instance
-from linkmix.studies.offline.search import METHODS, learn
-from linkmix.studies.offline.workshop import Store, Workshop
-from linkmix.studies.pool import Pool
+from linkmix.workers import WorkStore, open_pool
 
 DEFAULT_SECONDS = 60
 
@@ -61,25 +60,27 @@ def learn_linkage(
     budget, runs = _budget(max_evaluations, max_seconds), whole_number("runs", runs, 2)
     seed = None if seed is None else whole_number("seed", seed, 0)
     with ExitStack() as stack:
-        pool = stack.enter_context(Pool(workers, scheduler))
-        store = stack.enter_context(closing(Store(checkpoint)))
-        shown = stack.enter_context(closing(StageProgress())) if wanted(progress) else None
-        workshop = Workshop(pool, store, *budget, on_progress=shown)
-        seed = store.first("seed", secrets.randbelow(2**32)) if seed is None else seed
+        pool = stack.enter_context(open_pool(workers, scheduler))
+        store = stack.enter_context(closing(WorkStore(checkpoint, CHECKPOINT)))
+        shown = stack.enter_context(closing(ProgressDisplay())) if wanted(progress) else None
+        experimenter = Experimenter(pool, store, *budget, display=shown)
+        seed = experimenter.remembered("seed", secrets.randbelow(2**32)) if seed is None else seed
         instances = [
-            Instance.of(problem, reachable_target(workshop, problem, seed) if aim is None else aim)
+            Instance.of(
+                problem, reachable_target(experimenter, problem, seed) if aim is None else aim
+            )
             for problem, aim in zip(training + others, targets, strict=True)
         ]
         split = len(training)
-        found = learn(workshop, instances[:split], instances[split:], method, cover, seed, runs)
+        found = learn(experimenter, instances[:split], instances[split:], method, cover, seed, runs)
     return LearnedLinkage(
         sets=list(map(list, found.sets)),
         tree=list(map(list, found.tree)),
         length=training[0].length,
         gains=found.gains[:split],
         held_out=found.gains[split:],
-        nfev=workshop.evaluations,
-        seconds=workshop.seconds,
+        nfev=experimenter.evaluations,
+        seconds=experimenter.seconds,
         models=found.models,
         seed=seed,
     )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from linkmix.errors import InputError
-from linkmix.problems import Problem
-from linkmix.studies.offline.runs import (
+from linkmix.offline.experiments import Experiment, Experimenter
+from linkmix.offline.runs import (
     BEST,
     SOLVED,
     SPENT,
@@ -20,9 +20,9 @@ from linkmix.studies.offline.runs import (
     seed_of,
     single_runs,
 )
-from linkmix.studies.offline.workshop import Task, Workshop
+from linkmix.problems import Problem
 
-_AT_ONCE = 4  # runs in a task
+_AT_ONCE = 4  # runs in an experiment
 _BASELINE_RUNS = 100
 _SCOUTS = 5
 GIVE_UP = 100  # times the online mean; it keeps a useless model from running for ever
@@ -69,23 +69,23 @@ class Gain:
         return self.online.mean / self.pruned.mean
 
 
-def _limits(workshop: Workshop, share: float, most: float = math.inf) -> dict[str, Any]:
-    evaluations = min(share * workshop.max_evaluations, most)
-    limits = {"max_evaluations": evaluations, "max_seconds": share * workshop.max_seconds}
+def _limits(experimenter: Experimenter, share: float, most: float = math.inf) -> dict[str, Any]:
+    evaluations = min(share * experimenter.max_evaluations, most)
+    limits = {"max_evaluations": evaluations, "max_seconds": share * experimenter.max_seconds}
     if evaluations < math.inf:
         limits["max_evaluations"] = math.ceil(evaluations)
     return {name: limit for name, limit in limits.items() if limit < math.inf}
 
 
-def reachable_target(workshop: Workshop, problem: Problem, seed: int) -> float:
+def reachable_target(experimenter: Experimenter, problem: Problem, seed: int) -> float:
     """Where no optimum is known: the median best value of a few runs that the budget can afford."""
-    workshop.activity = f"choosing a target for {problem.name}"
+    experimenter.activity = f"choosing a target for {problem.name}"
     beyond = problem.sign * math.inf
     instance = Instance.of(problem, beyond if problem.optimum is None else problem.optimum)
-    limits = _limits(workshop, 1 / 2000, 100 * problem.length**2)
+    limits = _limits(experimenter, 1 / 2000, 100 * problem.length**2)
     arguments = None, seed_of(seed, _SCOUTING), _SCOUTS, limits
-    task = Task((instance.identity, arguments), single_runs, (instance, *arguments))
-    [table] = workshop.results([task])
+    experiment = Experiment((instance.identity, arguments), single_runs, instance, arguments)
+    [table] = experimenter.results([experiment])
     target = instance.sign * float(np.median(table[BEST]))
     if not math.isfinite(target):
         raise InputError(f"{problem.name}: short runs found no feasible, finite value to aim for")
@@ -93,21 +93,22 @@ def reachable_target(workshop: Workshop, problem: Problem, seed: int) -> float:
 
 
 def online_means(
-    workshop: Workshop, instances: Sequence[Instance], seed: int, until: float
+    experimenter: Experimenter, instances: Sequence[Instance], seed: int, until: float
 ) -> list[float]:
     """Rough means, which scale the scores and their caps. Refuses what is too hard to learn on."""
-    limits = _limits(workshop, 0.1)
+    limits = _limits(experimenter, 0.1)
     rounds = math.ceil(_BASELINE_RUNS / _AT_ONCE / len(instances))
-    tasks = (
-        Task(
+    experiments = (
+        Experiment(
             ("online", instance.identity, seed, turn, i),
             _solved_runs,
-            (instance, seed_of(seed, _BASELINE, turn, i), limits),
+            instance,
+            (seed_of(seed, _BASELINE, turn, i), limits),
         )
         for turn in range(rounds)
         for i, instance in enumerate(instances)
     )
-    tables = _in_rounds(workshop, "running LTGA online", until, tasks, len(instances), 1)
+    tables = _in_rounds(experimenter, "running LTGA online", until, experiments, len(instances), 1)
     return [float(table[SPENT].mean()) for table in tables]
 
 
@@ -126,7 +127,7 @@ def _solved_runs(instance: Instance, seed: int, limits: dict[str, Any]) -> Measu
 
 
 def fresh_costs(
-    workshop: Workshop,
+    experimenter: Experimenter,
     instances: Sequence[Instance],
     online: Sequence[float],
     models: Sequence[Sets | None],
@@ -135,26 +136,31 @@ def fresh_costs(
 ) -> list[list[Cost]]:
     """For each instance and model, `runs` runs, or as many as the rest of the budget allows."""
 
-    def task(turn: int, i: int, model: Sets | None) -> Task:
+    def experiment(turn: int, i: int, model: Sets | None) -> Experiment:
         limits = {"max_evaluations": math.ceil(GIVE_UP * online[i])}
         arguments = model, seed_of(seed, _FRESH, turn, i), _AT_ONCE, limits
-        return Task((instances[i].identity, arguments), single_runs, (instances[i], *arguments))
+        return Experiment((instances[i].identity, arguments), single_runs, instances[i], arguments)
 
     cases = product(range(math.ceil(runs / _AT_ONCE)), range(len(instances)), models)
-    tasks, width = (task(*case) for case in cases), len(instances) * len(models)
-    tables = _in_rounds(workshop, "measuring on fresh seeds", 1.0, tasks, width, 2)
+    experiments, width = (experiment(*case) for case in cases), len(instances) * len(models)
+    tables = _in_rounds(experimenter, "measuring on fresh seeds", 1.0, experiments, width, 2)
     costs = [Cost.of(table) for table in tables]
     return [costs[start : start + len(models)] for start in range(0, width, len(models))]
 
 
 def _in_rounds(
-    workshop: Workshop, activity: str, until: float, tasks: Iterable[Task], width: int, least: int
+    experimenter: Experimenter,
+    activity: str,
+    until: float,
+    experiments: Iterable[Experiment],
+    width: int,
+    least: int,
 ) -> list[np.ndarray]:
-    """Whole rounds of `width` tasks while the budget lasts. Joins the tables of each position."""
+    """Run rounds of `width` experiments while the budget lasts, and join tables by position."""
     tables: list[np.ndarray] = []
-    with workshop.stage(activity, until):
-        for done, table in zip(count(1), workshop.results(tasks)):
+    with experimenter.stage(activity, until):
+        for done, table in zip(count(1), experimenter.results(experiments)):
             tables.append(table)
             if done % width == 0 and done >= least * width:
-                workshop.check()
+                experimenter.check()
     return [np.hstack(tables[position::width]) for position in range(width)]

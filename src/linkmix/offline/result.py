@@ -6,7 +6,7 @@ from os import PathLike
 from statistics import fmean
 
 from linkmix.formats import write_linkage
-from linkmix.studies.offline.measuring import GIVE_UP, Gain, ratio
+from linkmix.offline.measuring import GIVE_UP, Gain, ratio
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ import numpy as np
 from linkmix.algorithms import LTGA, Deme
 from linkmix.engine import Mixing, Population, Run, Search
 from linkmix.linkage import Family
+from linkmix.offline.experiments import Experiment, Experimenter
+from linkmix.offline.measuring import Cost
+from linkmix.offline.runs import SPENT, Instance, Measured, Sets, seed_of, single_runs
 from linkmix.problems import MaxCut
-from linkmix.studies.offline.measuring import Cost
-from linkmix.studies.offline.runs import SPENT, Instance, Measured, Sets, seed_of, single_runs
-from linkmix.studies.offline.workshop import Task, Workshop
 
 GENERATIONS = 8  # of which the overlap is measured
-_AT_ONCE = 16  # runs in a task
+_AT_ONCE = 16  # runs in an experiment
 _HARDEST, _HALF, _OVERLAP = 5, 6, 7  # streams of seeds, after those of learning
 
 
@@ -35,43 +35,45 @@ def maximum_cut(problem: MaxCut) -> float:
     return float(weights.sum() - energies.min()) / 2
 
 
-def _online_runs(instance: Instance, seed: int, turns: range, algorithm: LTGA) -> list[Task]:
+def _online_runs(instance: Instance, seed: int, turns: range, algorithm: LTGA) -> list[Experiment]:
     identity, keywords = instance.identity, {"algorithm": algorithm}
     arguments = [(None, seed_of(seed, turn), _AT_ONCE, keywords) for turn in turns]
-    return [Task((identity, each), single_runs, (instance, *each)) for each in arguments]
+    return [Experiment((identity, each), single_runs, instance, each) for each in arguments]
 
 
-def hardest(workshop: Workshop, instances: Sequence[Instance], seed: int) -> int:
+def hardest(experimenter: Experimenter, instances: Sequence[Instance], seed: int) -> int:
     """The position of the one on which online LTGA spends most.
 
     Each round keeps the hardest third, and makes three times as many runs on each.
     """
-    workshop.activity = "looking for the hardest instance"
+    experimenter.activity = "looking for the hardest instance"
     spent, left, turns = np.zeros(len(instances)), list(range(len(instances))), range(1)
     while len(left) > 1:
         owners = [i for i in left for _ in turns]
-        tasks = (
-            task
+        experiments = (
+            experiment
             for i in left
-            for task in _online_runs(instances[i], seed_of(seed, _HARDEST, i), turns, LTGA())
+            for experiment in _online_runs(instances[i], seed_of(seed, _HARDEST, i), turns, LTGA())
         )
-        for i, table in zip(owners, workshop.results(tasks), strict=True):
+        for i, table in zip(owners, experimenter.results(experiments), strict=True):
             spent[i] += table[SPENT].sum()
         left = sorted(left, key=lambda i: -spent[i])[: max(len(left) // 3, 1)]
         turns = range(turns.stop, 3 * turns.stop)
     return left[0]
 
 
-def random_half(workshop: Workshop, instance: Instance, seed: int, runs: int) -> Cost:
+def random_half(experimenter: Experimenter, instance: Instance, seed: int, runs: int) -> Cost:
     """The cost of online LTGA if each solution mixes along a random half of the tree."""
-    workshop.activity = "mixing with random halves"
+    experimenter.activity = "mixing with random halves"
     algorithm = LTGA(mixing=Mixing(forced_improvement=True, fraction=0.5))
-    tasks = _online_runs(instance, seed_of(seed, _HALF), range(-(-runs // _AT_ONCE)), algorithm)
-    return Cost.of(np.hstack(list(workshop.results(tasks))))
+    experiments = _online_runs(
+        instance, seed_of(seed, _HALF), range(-(-runs // _AT_ONCE)), algorithm
+    )
+    return Cost.of(np.hstack(list(experimenter.results(experiments))))
 
 
 def overlap(
-    workshop: Workshop,
+    experimenter: Experimenter,
     instance: Instance,
     sets: Sets,
     seed: int,
@@ -82,10 +84,12 @@ def overlap(
 
     Without a population size, the trees are those of the population that reaches the target.
     """
-    workshop.activity, identity = "comparing with online trees", instance.identity
+    experimenter.activity, identity = "comparing with online trees", instance.identity
     arguments = [(sets, seed_of(seed, _OVERLAP, run), size) for run in range(runs)]
-    tasks = (Task(("overlap", identity, each), _presence, (instance, *each)) for each in arguments)
-    return np.array(list(workshop.results(tasks)))
+    experiments = (
+        Experiment(("overlap", identity, each), _presence, instance, each) for each in arguments
+    )
+    return np.array(list(experimenter.results(experiments)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.algorithms.amalgam import IAMaLGaM
 from linkmix.linkage import Tree
-from linkmix.studies.offline.runs import Sets
-from linkmix.studies.offline.scoring import PAPER_LEVEL, Scorer
+from linkmix.offline.amalgam import IAMaLGaM
+from linkmix.offline.runs import Sets
+from linkmix.offline.scoring import PAPER_LEVEL, Scorer
 
 _REACH = 0.3  # of the first matrices around the start, whose entries lie between 0 and 1
 _GENERATIONS_A_LEVEL = 30
@@ -88,7 +88,7 @@ def best_start(scorer: Scorer, encoding: Encoding, information: np.ndarray) -> n
 
     def best(points: list[np.ndarray], until: float) -> np.ndarray:
         by_model = {encoding.decode(point).sets: point for point in points}
-        with scorer.workshop.stage("choosing a start", until):
+        with scorer.experimenter.stage("choosing a start", until):
             scorer.race(by_model, last_level=2)
         return by_model[scorer.ranked(by_model)[0]]
 
@@ -118,12 +118,12 @@ class TreeSearch:
             reach = np.where(np.arange(len(self._start)) < pairs, _REACH, 1.0)
             box = self._start - reach, self._start + reach
             steps = IAMaLGaM("univariate").minimize(self._score, *box, seed)
-        evaluations = scorer.workshop.evaluations
+        evaluations = scorer.experimenter.evaluations
         for generation, _ in enumerate(steps, 1):
             if self._points > _REPEATS * (100 + len(scorer.tallies)):
                 return
-            idle = scorer.workshop.evaluations == evaluations
-            evaluations = scorer.workshop.evaluations
+            idle = scorer.experimenter.evaluations == evaluations
+            evaluations = scorer.experimenter.evaluations
             # As the models grow alike, it takes more runs to tell them apart.
             if idle or generation % _GENERATIONS_A_LEVEL == 0:
                 scorer.level = min(scorer.level + 1, PAPER_LEVEL)
