@@ -24,8 +24,12 @@ def solve(
     objective: shared.ObjectiveName = None,
     command: Annotated[
         str | None,
-        Option(metavar="PROGRAM", help="A program as the objective: JSON in, a number out."),
+        Option(metavar="PROGRAM", help="A program as the objective; {name} is a variable's value."),
     ] = None,
+    measure: Annotated[
+        str,
+        Option(metavar="WHAT", help="Of --command: the number or bytes printed, or seconds."),
+    ] = "number",
     variables: shared.Variables = None,
     space: shared.SpaceFile = None,
     constraint: Annotated[
@@ -78,6 +82,8 @@ def solve(
 ) -> None:
     """Optimize an instance file, a generated problem, a Python function or a program."""
     _check_combination(source, objective, command, variables or space, timeout, workers, scheduler)
+    if measure != "number" and not command:
+        raise InputError("--measure goes with --command")
     from linkmix import api
     from linkmix.api.planning import count_or_pool
     from linkmix.integrations.command import Command
@@ -94,7 +100,7 @@ def solve(
         pool: Any = stack.enter_context(dask_client(scheduler)) if scheduler else workers
         if command and (count := count_or_pool(workers)) > 1:
             pool = stack.enter_context(ThreadPoolExecutor(count))
-        program = stack.enter_context(Command(command, timeout)) if command else None
+        program = stack.enter_context(Command(command, timeout, measure)) if command else None
         if source:
             problem = shared.load_problem(source, format, index, maximize)
         else:
@@ -123,8 +129,6 @@ def solve(
             )
         except BaseException as error:
             failure, result = error, getattr(error, "linkmix_result", None)  # type: ignore[assignment]
-        if program and not failure:
-            program.check()
     if result and (result.history or not failure):
         print((report.as_json if json else report.as_text)(problem, algorithm, result), flush=True)
         if plot:

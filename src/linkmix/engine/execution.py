@@ -1,5 +1,6 @@
 """Carrying out a plan."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
@@ -64,6 +65,8 @@ def execute(
         try:
             for scheduler in phases(session):
                 runner_for(scheduler).run()
+            if plan.objective and math.isnan(session.ledger.value):
+                getattr(plan.objective.function, "check_calls", lambda: None)()
         except BrokenObjectiveError:
             if journal:  # once it is repaired, these solutions deserve another try
                 journal.forget_if_all_failed()

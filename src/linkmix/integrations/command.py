@@ -1,13 +1,14 @@
-"""An external program as the objective: JSON on its standard input, a number on its output."""
+"""An external program as the objective: it is given a solution, and prints a number."""
 
 import json
 import math
 import os
+import platform
 import shlex
 import sys
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -15,10 +16,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkmix.errors import InputError
+from linkmix.errors import InputError, one_of
+from linkmix.integrations.placeholders import Template
 from linkmix.objective import BrokenObjectiveError, Unskippable, failure
+from linkmix.space import Space, SpaceLike
 
-EARLY_CALLS = 10
+# So many failures at the start mean a broken program, and not just a region of invalid solutions.
+EARLY_CALLS = 100
+MEASURES = "number", "bytes", "seconds"
 SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
@@ -29,14 +34,24 @@ class StoppedError(InterruptedError, Unskippable):
 class Command:
     """A program to call once for each solution, without a shell, from any number of threads.
 
-    A call that fails, prints no number or passes `timeout` seconds gives NaN. If the first ten
+    The solution fills the command's `{name}` placeholders, and is JSON on its standard input.
+    `measure` says what the value is: the last "number" printed, the "bytes" printed, or "seconds".
+    A call that fails, prints no number or passes `timeout` seconds gives NaN. If the first hundred
     calls all do, the last of them raises InputError with the program's error output.
     """
 
     def __init__(
-        self, command: str | Sequence[str | os.PathLike[str]], timeout: float | None = None
+        self,
+        command: str | Sequence[str | os.PathLike[str]],
+        timeout: float | None = None,
+        measure: str = "number",
+        space: SpaceLike | None = None,
     ) -> None:
-        self.arguments = _split(command)
+        """A run supplies its own `space`, unless another function stands between it and this."""
+        self.arguments, self.measure = _split(command), one_of("measure", measure, MEASURES)
+        self._template: Template | None = None
+        if space is not None:
+            self.use_space(Space(space))
         if timeout is not None and not timeout > 0:
             raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
         self.timeout = None if timeout is None else min(float(timeout), threading.TIMEOUT_MAX / 2)
@@ -49,8 +64,14 @@ class Command:
         self._supervisors: list[Popen] = []
         self._finalizer = weakref.finalize(self, _stop, self._supervisors)
 
+    def use_space(self, space: Space) -> None:
+        """Learn the names of all variables, since a solution holds only the active ones."""
+        self._template = Template.for_space(self.arguments, space)
+
     def __call__(self, x: Any) -> float:
         text = json.dumps(x, default=_plain)
+        template = self._template or Template(self.arguments, x if isinstance(x, Mapping) else ())
+        arguments = template.fill(x)
         with self._lock:
             if not self._finalizer.alive:
                 raise BrokenObjectiveError(f"the command {self.__name__!r} is closed")
@@ -58,12 +79,11 @@ class Command:
             self._calls += 1
             early = self._calls <= EARLY_CALLS
             supervisor = self._idle.pop() if self._idle else self._new_supervisor()
-        reply = self._ask(supervisor, text)
+        reply = self._ask(supervisor, arguments, text)
         if "cannot_start" in reply:
-            raise BrokenObjectiveError(
-                f"cannot start {self.arguments[0]!r}: {reply['cannot_start']}"
-            )
-        value = _last_number(reply["output"]) if reply["status"] == 0 else math.nan
+            raise BrokenObjectiveError(f"cannot start {arguments[0]!r}: {reply['cannot_start']}")
+        reply["number"] = _last_number(reply["output"])
+        value = float(reply[self.measure]) if reply["status"] == 0 else math.nan
         with self._lock:
             if math.isnan(value):
                 self.last_failure = self._describe(reply)
@@ -87,6 +107,7 @@ class Command:
         with self._lock:
             self._finalizer()
 
+    check_calls = check  # what a run calls if it ends without any value
     stop_calls = close  # what a run calls on the copies that it sent to a cluster
 
     def __enter__(self) -> Self:
@@ -96,7 +117,10 @@ class Command:
         self.close()
 
     def __reduce__(self) -> tuple:
-        return type(self), (self.arguments, self.timeout)
+        if self.measure == "number" and not (self._template and self._template.used):
+            return type(self), (self.arguments, self.timeout)  # as stored fingerprints know it
+        settings = self.arguments, self.timeout, self.measure
+        return type(self), settings, {"_template": self._template}
 
     def _new_supervisor(self) -> Popen:
         # In a session of its own, it survives a signal to our process group and can clean up.
@@ -110,10 +134,10 @@ class Command:
         self._supervisors.append(supervisor)
         return supervisor
 
-    def _ask(self, supervisor: Popen, text: str) -> dict[str, Any]:
+    def _ask(self, supervisor: Popen, arguments: list[str], text: str) -> dict[str, Any]:
         assert supervisor.stdout
         place = {"cwd": os.getcwd(), "env": dict(os.environ)}
-        request = {"arguments": self.arguments, "text": text, "timeout": self.timeout, **place}
+        request = {"arguments": arguments, "text": text, "timeout": self.timeout, **place}
         try:
             print(json.dumps(request), file=supervisor.stdin, flush=True)
             reply = json.loads(supervisor.stdout.readline())
@@ -140,9 +164,14 @@ class Command:
 
 def _split(command: str | Sequence[str | os.PathLike[str]]) -> list[str]:
     try:
-        words = (
-            shlex.split(command) if isinstance(command, str) else list(map(os.fsdecode, command))
-        )
+        if not isinstance(command, str):
+            words = list(map(os.fsdecode, command))
+        elif platform.system() == "Windows":  # where a backslash is part of a path
+            import mslex
+
+            words = mslex.split(command, like_cmd=False, check=False, ucrt=True)
+        else:
+            words = shlex.split(command)
     except ValueError as error:
         raise InputError(f"cannot split the command {command!r}: {error}") from None
     if not words or "\0" in "".join(words):

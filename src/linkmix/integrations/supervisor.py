@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import BufferedReader
@@ -43,9 +44,10 @@ def feed(stream: IO[bytes], text: str) -> None:
         stream.write(text.encode())
 
 
-def drain(stream: BufferedReader, tail: bytearray) -> None:
+def drain(stream: BufferedReader, tail: bytearray, counts: list[int]) -> None:
     with stream:
         while chunk := stream.read1(KEPT_BYTES):
+            counts[0] += len(chunk)
             tail += chunk
             del tail[:-KEPT_BYTES]
 
@@ -81,16 +83,19 @@ def kill_orphans() -> None:
 
 
 def run(arguments: list[str], text: str, timeout: float | None, **place: Any) -> dict[str, Any]:
+    start = time.perf_counter()
     try:
         process = Popen(
             arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True, **place
         )
     except OSError as error:
         return {"cannot_start": error.strerror}
-    output, errors = bytearray(), bytearray()
+    except ValueError as error:  # a null character
+        return {"cannot_start": str(error)}
+    output, errors, printed = bytearray(), bytearray(), [0]
     readers = [
-        in_background(drain, process.stdout, output),
-        in_background(drain, process.stderr, errors),
+        in_background(drain, process.stdout, output, printed),
+        in_background(drain, process.stderr, errors, [0]),
     ]
     in_background(feed, process.stdin, text + "\n")
     in_background(watch, process)
@@ -98,6 +103,7 @@ def run(arguments: list[str], text: str, timeout: float | None, **place: Any) ->
         event = events.get(timeout=timeout)
     except Empty:
         event = None
+    seconds = time.perf_counter() - start
     kill_group(process)
     process.wait()
     if sys.platform == "linux":
@@ -108,6 +114,8 @@ def run(arguments: list[str], text: str, timeout: float | None, **place: Any) ->
         reader.join(5)  # Outside Linux, a process that escaped may hold the pipe open.
     return {
         "status": None if event is None else process.returncode,
+        "bytes": printed[0],
+        "seconds": seconds,
         "output": output.decode("utf-8-sig", errors="replace"),
         "errors": errors.decode(errors="replace"),
     }

@@ -52,6 +52,8 @@ class BlackBox(Problem):
     ) -> None:
         super().__init__(space, direction, optimum)
         self.function = function
+        if hasattr(type(function), "use_space"):  # an external program, for its placeholders
+            function.use_space(self.space)  # type: ignore[attr-defined]
         self.name = getattr(function, "__name__", type(function).__name__)
 
     def __call__(self, x: Any) -> float:
