@@ -9,12 +9,12 @@ from linkmix.errors import InputError, require, whole_number
 
 require("sklearn", "sklearn")
 
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier  # noqa: E402
-from sklearn.feature_selection import SelectorMixin  # noqa: E402
-from sklearn.model_selection import check_cv, cross_val_score  # noqa: E402
-from sklearn.utils import Tags, check_random_state, get_tags  # noqa: E402
-from sklearn.utils.parallel import Parallel, delayed  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import check_cv, cross_val_score
+from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 Subset = tuple[int, ...]
 
