@@ -21,7 +21,7 @@ LAYERS = [
     "history",
     "linkage",
     "engine",
-    "surrogates",
+    "surrogates explaining",
     "algorithms",
     "api",
     "offline",

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from linkmix import algorithms, engine, formats, linkage, problems, studies
-    from linkmix.api import Optimizer, Result, export_journal, maximize, minimize, preset, solve
+    from linkmix.api import (
+        Optimizer,
+        ParetoResult,
+        Result,
+        export_journal,
+        maximize,
+        minimize,
+        pareto,
+        preset,
+        read_journal,
+        solve,
+    )
     from linkmix.errors import InputError
     from linkmix.formats import read_problem
     from linkmix.offline.learning import learn_linkage
@@ -21,6 +32,7 @@ __all__ = [
     "Integer",
     "LearnedLinkage",
     "Optimizer",
+    "ParetoResult",
     "Real",
     "Result",
     "Study",
@@ -33,9 +45,11 @@ __all__ = [
     "linkage",
     "maximize",
     "minimize",
+    "pareto",
     "plot_result",
     "preset",
     "problems",
+    "read_journal",
     "read_problem",
     "run_study",
     "solve",

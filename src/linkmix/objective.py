@@ -69,8 +69,15 @@ def to_number(returned: Any, x: Any, source: str = "the objective") -> float:
     raise NotANumberError(f"{source} returned {returned!r:.80}, not a number, for {show(x)}")
 
 
-def to_outcome(value: Any, constraints: Any, x: Any, seconds: float = math.nan) -> Outcome:
+def to_outcome(
+    value: Any, constraints: Any, x: Any, seconds: float = math.nan, objectives: int = 1
+) -> Outcome:
     """Combine what the objective and the constraint returned. A NaN in either fails the trial."""
+    if objectives > 1:
+        values = _to_values(value, x, objectives)
+        first = next((each for each in values if each != each), values[0])
+        outcome = to_outcome(first, constraints, x, seconds)
+        return outcome._replace(values=values) if outcome.value == outcome.value else outcome
     number, violation, maxcv, residue = to_number(value, x), 0.0, 0.0, 0
     reason = getattr(number, "cause", None)
     if constraints is not _NONE:
@@ -85,6 +92,24 @@ def to_outcome(value: Any, constraints: Any, x: Any, seconds: float = math.nan) 
     elif abs(number) >= EXACT and isinstance(value, int | np.integer):
         residue = int(value) % (EXACT // 2) + 1
     return Outcome(number, violation, maxcv, residue, seconds, constraints, reason)
+
+
+def _to_values(returned: Any, x: Any, objectives: int) -> tuple[float, ...]:
+    if isinstance(returned, float) and math.isnan(returned):
+        return (returned,)
+    listed = isinstance(returned, Sized) and not isinstance(returned, Mapping | set | str | bytes)
+    if not listed or getattr(returned, "ndim", 1) != 1 or len(returned) != objectives:
+        raise NotANumberError(
+            f"the objective returned {returned!r:.80}, not {objectives} numbers, for {show(x)}"
+        )
+    values = tuple([to_number(each, x) for each in returned])
+    for value, given in zip(values, returned, strict=True):
+        if abs(value) >= EXACT and isinstance(given, int | np.integer) and value != int(given):
+            raise NotANumberError(
+                f"the objective gave {given}, which a float cannot tell from its neighbours; "
+                "subtract a constant, so that its values stay within 2^53"
+            )
+    return values
 
 
 def _to_constraints(returned: Any, x: Any) -> tuple[float, ...]:
@@ -125,11 +150,12 @@ class Objective:
     constraint: Callable[[Any], Any] | None = None
     skip_errors: bool = False
     vectorized: bool = False
+    objectives: int = 1
 
     @property
     def plain(self) -> bool:
         """Whether `function` can be handed an int64 array with nothing around the call."""
-        wrapped = self.skip_errors or self.vectorized or self.space.variables
+        wrapped = self.skip_errors or self.vectorized or self.space.variables or self.objectives > 1
         return self.constraint is None and not wrapped
 
     def __call__(self, rows: np.ndarray) -> list[Outcome]:
@@ -146,7 +172,9 @@ class Objective:
             outcome = self._skipped(error)._replace(seconds=perf_counter() - start)
         else:
             seconds = perf_counter() - start
-            outcome = to_outcome(value, constraints, _Shown(self.space, genes), seconds)
+            outcome = to_outcome(
+                value, constraints, _Shown(self.space, genes), seconds, self.objectives
+            )
         return self._with_exact_values(outcome, genes)
 
     def _with_exact_values(self, outcome: Outcome, genes: np.ndarray) -> Outcome:
@@ -170,11 +198,12 @@ class Objective:
             # Halve until the rows at fault are alone, so that the others keep their values.
             return [outcome for half in np.array_split(rows, 2) for outcome in self(half)]
         seconds, values = (perf_counter() - start) / len(rows), _entries(values, len(rows))
-        if self.constraint is None and all(type(v) in _PLAIN and abs(v) < EXACT for v in values):
+        simple = self.constraint is None and self.objectives == 1
+        if simple and all(type(v) in _PLAIN and abs(v) < EXACT for v in values):
             return [Outcome(float(value), 0.0, 0.0, 0, seconds) for value in values]
         limits = [_NONE] * len(rows) if self.constraint is None else _entries(limits, len(rows))
         return [
-            to_outcome(value, constraints, _Shown(self.space, row), seconds)
+            to_outcome(value, constraints, _Shown(self.space, row), seconds, self.objectives)
             for value, constraints, row in zip(values, limits, rows, strict=True)
         ]
 

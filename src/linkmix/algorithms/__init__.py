@@ -8,6 +8,7 @@ from linkmix.algorithms.gray_box import GrayBox
 from linkmix.algorithms.interleaved import InterleavedGOMEA
 from linkmix.algorithms.local_search import LocalSearch
 from linkmix.algorithms.ltga import LTGA
+from linkmix.algorithms.mo_gomea import MOGOMEA
 from linkmix.algorithms.population_search import PBOLS, PLS
 from linkmix.algorithms.pyramid import P3, Pyramid
 from linkmix.algorithms.selection import tournament
@@ -16,6 +17,7 @@ __all__ = [
     "ECGA",
     "GOMEA",
     "LTGA",
+    "MOGOMEA",
     "P3",
     "PBOLS",
     "PLS",

@@ -2,10 +2,13 @@
 
 import secrets
 import time
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +16,9 @@ import numpy as np
 
 from linkmix.algorithms import Auto
 from linkmix.api.checkpoint import Identity, check_space, refuse
+from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
-from linkmix.api.result import result_of
 from linkmix.engine.runners.asked import AskedRunner
 from linkmix.engine.session import Session
 from linkmix.errors import InputError
@@ -29,8 +32,9 @@ from linkmix.space.rules import describe_rules, described_rows
 _WAIT = 60  # seconds that another process is given to finish its call
 _MAX_REPLAYED = 300  # rows; after more, `auto` gets back to its state sooner from the history
 _REMEMBERED = "seed", "algorithm", "noisy"  # keywords of the first call, unless given again
+_number = attrgetter("number")
 
-Told = tuple[int | None, np.ndarray, Outcome]  # the outstanding trial it answers, genes, outcome
+Answer = tuple[int | None, np.ndarray, Outcome]  # the outstanding trial it answers, genes, outcome
 
 
 class Campaign:
@@ -40,6 +44,7 @@ class Campaign:
         self.id, self._revision = secrets.randbits(63), 0
         self.asks: list[Ask] = []
         self.entries: list[Entry] = []
+        self.sheets: list[str] = []  # the names of the files that were told, numbered from 1
         self._journal: Journal | None = None
         self._path = Path(options.checkpoint).absolute() if options.checkpoint else None
         if self._path is None:
@@ -96,6 +101,7 @@ class Campaign:
     def _load(self, journal: Journal) -> None:
         self.id, self._revision = journal.settings["id"], journal.settings.get("revision", 0)
         self.asks, self.entries = journal.asks(), list(journal.entries())
+        self.sheets = journal.settings.get("sheets", [])
 
     def _add_data(self) -> None:
         """Log the rows of `data`, except those that an earlier call has logged."""
@@ -134,7 +140,7 @@ class Campaign:
     def _last_number(self) -> int:
         return self.entries[-1].number if self.entries else 0
 
-    def _numbered(self, told: Sequence[Told]) -> list[Entry]:
+    def _numbered(self, told: Sequence[Answer]) -> list[Entry]:
         rows = enumerate(told, self._last_number + 1)
         return [Entry(i, pack(genes), outcome, trial) for i, (trial, genes, outcome) in rows]
 
@@ -142,13 +148,24 @@ class Campaign:
         if self._journal and events:
             # If the write fails, the next call sees another revision, and loads the journal anew.
             self._revision += 1
-            self._journal.append(events, revision=self._revision)
+            self._journal.append(events, revision=self._revision, sheets=self.sheets)
         for event in events:
-            (self.asks if isinstance(event, Ask) else self.entries).append(event)  # type: ignore[arg-type]
+            if isinstance(event, Ask):
+                self.asks.append(event)
+            elif event.number > self._last_number:
+                self.entries.append(event)
+            else:  # a correction
+                self.entries[bisect_left(self.entries, event.number, key=_number)] = event
 
-    def ask(self, n: int) -> list[int]:
-        """The numbers of n new trials."""
-        numbers, told, now = self.runner.ask(n), self._last_number, time.time()
+    def ask(self, n: int, deliver: Callable[[list[int]], object] | None = None) -> list[int]:
+        """The numbers of n new trials. If `deliver` fails on them, they were never asked for."""
+        try:
+            numbers, told, now = self.runner.ask(n), self._last_number, time.time()
+            if deliver:
+                deliver(numbers)
+        except BaseException:
+            self._rebuild()
+            raise
         packed = b"".join([pack(self.runner.outstanding[number].genes) for number in numbers])
         last = self.asks[-1] if self.asks else None
         if numbers or not last or (last.wanted, last.told, last.packed) != (n, told, b""):
@@ -156,25 +173,32 @@ class Campaign:
         self.asked_at.update(dict.fromkeys(numbers, now))
         return numbers
 
-    def tell(self, told: Sequence[Told]) -> None:
+    def tell(self, told: Sequence[Answer]) -> None:
         """Store outcomes, all or none, and then let the search hear of them."""
         self._log(self._numbered(told))
         for number, genes, outcome in told:
             self.asked_at.pop(number or 0, None)
             self.runner.tell(number, genes, outcome)
 
+    def tell_sheet(self, told: Sequence[Answer], corrected: Sequence[Entry], sheet: int) -> None:
+        """Store the new rows of a file, and the entries that it corrects, all or none."""
+        self._log([*corrected, *(each._replace(sheet=sheet) for each in self._numbered(told))])
+        self._rebuild()
+
     def _trials(self, ask: Ask) -> np.ndarray:
         return unpack(ask.packed).reshape(-1, len(self.plan.space))
 
     def _rebuild(self) -> None:
         """Bring a new search to where the log ends."""
-        told = [entry for entry in self.entries if not entry.outcome.earlier]
-        self.plan = replace(
-            self.plan, data=[(e.genes, e.outcome) for e in self.entries if e.outcome.earlier]
-        )
+        first_ask = self.asks[0].told if self.asks else self._last_number
+        data = [*takewhile(lambda e: e.outcome.earlier and e.number <= first_ask, self.entries)]
+        told = self.entries[len(data) :]
+        self.plan = replace(self.plan, data=[(each.genes, each.outcome) for each in data])
         slow = isinstance(self.plan.algorithm, Auto) and len(self.entries) > _MAX_REPLAYED
         if (slow and self.asks) or not self._replay(told):
             self._resume_from_history(told)
+        if any(entry.sheet or entry.outcome.earlier for entry in told):
+            self.session.average_replicates()
         times = [ask.time for ask in self.asks for _ in self._trials(ask)]
         self.asked_at = {number: times[number - 1] for number in self.runner.outstanding}
         session, (callback, target) = self.session, (self.options.callback, self.options.target)

@@ -27,6 +27,7 @@ _INCIDENTAL = "name", "format", "optimum", "best_solution", "direction", "space"
 
 def check_space(journal: Journal, space: Space, direction: Any) -> dict[str, Any]:
     """Refuse a journal of another space or direction. Return the settings that describe ours."""
+    direction = direction if isinstance(direction, str) else list(direction)  # as JSON has it
     stored, ours = journal.settings, {"space": describe(space), "direction": direction}
     if stored:
         fits = stored["space"] == ours["space"]

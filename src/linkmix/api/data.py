@@ -25,7 +25,7 @@ def read_data(data: Any, space: Space, objectives: int = 1) -> Data:
     if isinstance(data, Result):
         rows = _encoded(data._evaluations, space)
     elif isinstance(data, tuple | list) and len(data) in (2, 3):
-        rows = _encoded(_paired(space, *data), space)
+        rows = _encoded(_paired(space, objectives, *data), space)
     elif isinstance(data, str | PathLike) and is_database(data):
         rows = _encoded(_journalled(data), space)
     else:
@@ -50,10 +50,13 @@ def _from_table(data: Any, space: Space, objectives: int) -> Data:
 
 
 def _paired(
-    space: Space, solutions: Any, values: Any, constraints: Any = None
+    space: Space, objectives: int, solutions: Any, values: Any, constraints: Any = None
 ) -> Iterator[tuple[Any, Outcome]]:
     if hasattr(solutions, "columns"):
         solutions = solutions.to_dict("records") if space.names else solutions.to_numpy()
+    values, constraints = (
+        v.to_numpy() if hasattr(v, "columns") else v for v in (values, constraints)
+    )
     columns = [solutions, values, *([] if constraints is None else [constraints])]
     listed = all(
         isinstance(each, Sized) and not isinstance(each, Mapping | str) for each in columns
@@ -63,14 +66,13 @@ def _paired(
     for x, value, *limits in zip(*columns, strict=True):
         if space.names and isinstance(x, Sized) and not isinstance(x, Mapping):
             x = dict(zip(space.names, x, strict=False)) if len(x) == len(space) else x  # type: ignore[call-overload]
-        yield x, to_outcome(value, limits[0] if limits else (), x)
+        yield x, to_outcome(value, limits[0] if limits else (), x, objectives=objectives)
 
 
 def _journalled(path: str | PathLike) -> list[tuple[Any, Outcome]]:
     with closing(Journal(path, create=False)) as journal:
         space, entries = from_description(journal.settings["space"]), list(journal.entries())
-    solutions = ((space.decode(entry.genes), entry.outcome) for entry in entries)
-    return [(x | outcome.exact if outcome.exact else x, outcome) for x, outcome in solutions]
+    return [(space.decode(each.genes, each.outcome.exact), each.outcome) for each in entries]
 
 
 def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
@@ -91,7 +93,7 @@ def with_constraints(data: Data, space: Space, constraint: Any) -> Data:
     completed = []
     for genes, outcome in data:
         if constraint and not outcome.constraints and outcome.value == outcome.value:
-            x = space.decode(genes) | outcome.exact if outcome.exact else space.decode(genes)
+            x = space.decode(genes, outcome.exact)
             measured = to_outcome(outcome.value, constraint(x), x)
             names = "value", "violation", "maxcv", "constraints", "reason"
             outcome = outcome._replace(**{name: getattr(measured, name) for name in names})

@@ -28,8 +28,9 @@ def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
                 *names,
             ]
             for count, entry in enumerate(source.entries(), 1):
-                outcome, x = entry.outcome, space.decode(entry.genes)
-                cells = map((x | (outcome.exact or {})).get, names) if space.names else x.tolist()
+                outcome = entry.outcome
+                x = space.decode(entry.genes, outcome.exact)
+                cells = map(x.get, names) if space.names else x.tolist()
                 numbers = outcome.values or [outcome.value] * len(values)
                 yield [count, *numbers, outcome.violation, *cells]
 

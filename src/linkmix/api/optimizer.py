@@ -2,13 +2,16 @@
 
 import time
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from linkmix.api.campaign import Campaign
+from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
-from linkmix.api.result import Result, result_of
+from linkmix.api.plates import Told, ask_into, tell_from
+from linkmix.api.result import Result
 from linkmix.errors import InputError, whole_number
 from linkmix.objective import to_number, to_outcome
 from linkmix.space import SpaceLike
@@ -61,7 +64,11 @@ class Optimizer:
         `seconds` is how long the evaluation took; by default, the time since it was asked for.
         """
         x = trial.x if isinstance(trial, Trial) else trial
-        outcome = to_outcome(value, () if constraints is None else constraints, x)
+        constraints, objectives = (
+            () if constraints is None else constraints,
+            self._campaign.plan.objectives,
+        )
+        outcome = to_outcome(value, constraints, x, objectives=objectives)
         with self._campaign.current() as campaign:
             number, genes, exact = self._identify(trial)
             if seconds is None:
@@ -79,7 +86,8 @@ class Optimizer:
         if not isinstance(told, Trial):
             genes = space.encode(told)
             exact = space.off_grid(told, genes)
-            return runner.number_of(genes) if space.stands_for(genes, exact) else None, genes, exact
+            numbers = runner.numbers_of(genes) if space.stands_for(genes, exact) else []
+            return next(iter(numbers), None), genes, exact
         if told._owner == self._campaign.id and told.number in runner.outstanding:
             genes = runner.outstanding[told.number].genes
             return told.number, genes, space.pinned_values(genes)
@@ -87,6 +95,24 @@ class Optimizer:
             genes = self._answered[told.number]
             return None, genes, space.pinned_values(genes)
         raise InputError(f"trial {told.number} was told already, or is of another optimizer")
+
+    def ask_file(self, path: str | PathLike, n: int | None = 1) -> list[Trial]:
+        """Ask for n trials, and write them as CSV or .xlsx with an empty column for the value.
+
+        With None for n, it writes the outstanding trials instead.
+        """
+        n = None if n is None else whole_number("the number of trials", n, 0)
+        with self._campaign.current() as campaign:
+            return [*map(self._trial, ask_into(campaign, path, n))]
+
+    def tell_file(self, path: str | PathLike, replace: bool | None = None) -> Told:
+        """Report the rows of a CSV file or a workbook, all or none. Return how they were counted.
+
+        Another value for a solution corrects the old one if this file is a later version of the
+        file that held it. Otherwise it is a replicate. `replace` decides this instead.
+        """
+        with self._campaign.current() as campaign:
+            return tell_from(campaign, path, replace)
 
     @property
     def outstanding(self) -> list[Trial]:

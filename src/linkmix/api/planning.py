@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from linkmix.algorithms import MOGOMEA, Auto
 from linkmix.api.data import read_data, with_constraints
 from linkmix.api.options import Options
 from linkmix.compiled import Struct
@@ -41,10 +42,15 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
     for x in starts:
         if space.rules and not space.rules.holds(space.encode(x)):
             raise InputError(f"a starting solution breaks a rule: {show(x)}")
+    algorithm, objectives = options.build_algorithm(space), len(problem.signs)
+    if objectives > 1:
+        algorithm = MOGOMEA() if isinstance(algorithm, Auto) else algorithm
+        _check_several_objectives(algorithm, options)
     return Plan(
         space=space,
         sign=problem.sign,
-        algorithm=options.build_algorithm(space),
+        signs=problem.signs if objectives > 1 else (),
+        algorithm=algorithm,
         seed=secrets.randbelow(2**32) if options.seed is None else options.seed,
         limits=Limits(
             min(options.max_evaluations or NO_LIMIT, NO_LIMIT),
@@ -56,8 +62,21 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
         cached=not options.noisy if options.cache is None else options.cache,
         noisy=options.noisy,
         starts=[*map(space.encode, starts)],
-        data=read_data(options.data, space),
+        data=read_data(options.data, space, objectives),
     )
+
+
+def _check_several_objectives(algorithm: Any, options: Options) -> None:
+    if not getattr(algorithm, "several_objectives", False):
+        name = options.algorithm if isinstance(options.algorithm, str) else type(algorithm).__name__
+        raise InputError(f"{name} optimizes one objective; for several, use auto or mo-gomea")
+    refused = {
+        "target": options.target is not None,
+        "noisy": options.noisy,
+        "cache=False": options.cache is False,
+    }
+    for name in filter(refused.get, refused):
+        raise InputError(f"{name} applies only to a run with one objective")
 
 
 def plan_solving(problem: Problem, options: Options) -> Plan:
@@ -68,7 +87,7 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
         raise InputError(f"{function!r} does not fit a space of {problem.length}")
     constraint, skips = _constraint(problem, options.constraint), options.on_error == "skip"
     objective = Objective(
-        function, plan.space.without_rules(), constraint, skips, options.vectorized
+        function, plan.space.without_rules(), constraint, skips, options.vectorized, plan.objectives
     )
     evaluator = _compiled_evaluator(problem, objective, options)
     fast = evaluator is not None and not getattr(function, "calls_python", False)
@@ -84,7 +103,7 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
     )
     if not terms and plan.data and plan.cached and not cached:  # data is not evaluated again
         cached, runner = True, _runner(options, workers, threadable=False)
-    if options.checkpoint and not terms:
+    if (options.checkpoint and not terms) or plan.signs:
         runner = "batched"
     return replace(
         plan,
@@ -162,7 +181,7 @@ def _compiled_evaluator(
     problem: Problem, objective: Objective, options: Options
 ) -> Evaluator | None:
     function = objective.function
-    if options.vectorized or problem.space.variables:
+    if options.vectorized or problem.space.variables or objective.objectives > 1:
         return None
     if not isinstance(function, CompiledProblem):
         adapter = objective_adapter(function, options.constraint)

@@ -7,6 +7,7 @@ from linkmix.algorithms import (
     ECGA,
     GOMEA,
     LTGA,
+    MOGOMEA,
     P3,
     PBOLS,
     PLS,
@@ -47,6 +48,7 @@ PRESETS: dict[str, Any] = {
     "gom-ea-ls": GOMEA(local_search=_substructural("exhaustive", 1)),
     "pls": PLS(),
     "pbols": PBOLS(),
+    "mo-gomea": MOGOMEA(),
 }
 
 

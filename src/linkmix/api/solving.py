@@ -1,16 +1,18 @@
-"""`maximize`, `minimize` and `solve`."""
+"""`maximize`, `minimize`, `pareto` and `solve`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from linkmix.api import progress
 from linkmix.api.checkpoint import Identity, check_space, confirm_best, refuse, retry_failures
+from linkmix.api.concluding import result_of
 from linkmix.api.notice import StopNotice
 from linkmix.api.options import Options
+from linkmix.api.pareto_result import ParetoResult
 from linkmix.api.planning import plan_solving
-from linkmix.api.result import Result, result_of
+from linkmix.api.result import Result
 from linkmix.engine.backends import Backend
 from linkmix.engine.execution import default_width, execute, open_backend
 from linkmix.engine.ledger import NO_LIMIT
@@ -37,6 +39,19 @@ def minimize(objective: Callable[[Any], Any], space: SpaceLike, **keywords: Any)
     return _solve_black_box(objective, space, "min", keywords)
 
 
+def pareto(
+    objective: Callable[[Any], Any], space: SpaceLike, direction: Sequence[str], **keywords: Any
+) -> ParetoResult:
+    """Find the best trade-offs among several objectives.
+
+    `direction` has "max" or "min" for each of the values that `objective(x)` returns. The keywords
+    are those of `maximize`, except `target` and `noisy`.
+    """
+    if not isinstance(direction, list | tuple) or len(direction) < 2:
+        raise InputError(f'direction must be like ("max", "min"), not {direction!r:.80}')
+    return cast(ParetoResult, _solve_black_box(objective, space, direction, keywords))
+
+
 def solve(problem: Problem, **keywords: Any) -> Result:
     """Optimize a problem, using its structure unless `black_box` is true.
 
@@ -47,7 +62,7 @@ def solve(problem: Problem, **keywords: Any) -> Result:
     return _solve(as_problem(problem), Options.of(keywords))
 
 
-def _solve_black_box(objective: Any, space: SpaceLike, direction: str, keywords: dict) -> Result:
+def _solve_black_box(objective: Any, space: SpaceLike, direction: Any, keywords: dict) -> Result:
     if not callable(objective):
         raise InputError(f"the objective must be callable, not {objective!r:.80}")
     options = Options.of(keywords, refused=frozenset({"black_box"}))

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import typer
 
+from linkmix.cli.campaign import ask, show, tell
 from linkmix.cli.export import export
 from linkmix.cli.generate import generate
 from linkmix.cli.learn_linkage import learn_linkage
@@ -23,6 +24,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(short_help="Optimize an instance, a Python function or a program.")(solve)
+app.command(short_help="Write the next trials of a campaign to a spreadsheet.")(ask)
+app.command(short_help="Store the values in a spreadsheet in a campaign.")(tell)
+app.command(short_help="Show the state of a campaign or a checkpoint.")(show)
 app.command()(generate)
 app.command(short_help="Compare algorithms over problems, sizes and seeds.")(study)
 app.command()(reproduce)

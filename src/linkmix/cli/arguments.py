@@ -30,6 +30,9 @@ Maximize = Annotated[
         show_default=False,
     ),
 ]
+Directions = Annotated[
+    str | None, Option(metavar="max,min", help="For several objectives, the direction of each.")
+]
 ObjectiveName = Annotated[
     str | None, Option(metavar="MODULE:FUNCTION", help="A Python function as the objective.")
 ]
@@ -42,7 +45,11 @@ Workers = Annotated[int | None, Option(metavar="N", help="Work in parallel; -1 u
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 
 
-def direction_of(maximize: bool | None) -> str | None:
+def direction_of(maximize: bool | None, directions: str | None = None) -> Any:
+    if directions is not None and maximize is not None:
+        raise InputError("give --directions, or --maximize or --minimize, not both")
+    if directions is not None:
+        return [each.strip() for each in directions.split(",")]
     return None if maximize is None else "max" if maximize else "min"
 
 
@@ -85,15 +92,20 @@ def _number(text: str, source: str) -> int:
 
 
 def black_box(
-    function: Callable[[Any], Any], variables: int | None, space: Path | None, maximize: bool | None
+    function: Callable[[Any], Any],
+    variables: int | None,
+    space: Path | None,
+    maximize: bool | None,
+    directions: str | None = None,
 ) -> "Problem":
     from linkmix.formats import read_space
     from linkmix.problems import BlackBox
 
+    direction = direction_of(maximize, directions) or "max"
     if variables is not None and space is None:
-        return BlackBox(function, variables, direction_of(maximize) or "max")
+        return BlackBox(function, variables, direction)
     if space is not None and variables is None:
-        return BlackBox(function, read_space(space), direction_of(maximize) or "max")
+        return BlackBox(function, read_space(space), direction)
     raise InputError("an objective needs either --variables N or --space FILE")
 
 

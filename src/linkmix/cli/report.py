@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from linkmix.problems import Problem
 
 _SHOWN = 2000  # variables; --json has them all
+_SHOWN_OF_FRONT = 30
 
 
 @contextmanager
@@ -31,23 +32,39 @@ def prints_to_stderr() -> Iterator[None]:
 
 def describe(problem: "Problem") -> str:
     form = f"{problem.format} format, " if problem.format else ""
-    return f"{problem.name} ({form}{problem.direction}imize, {problem.length:,} variables)"
+    return f"{problem.name} ({form}{problem.aim}, {problem.length:,} variables)"
 
 
 def as_text(problem: "Problem", algorithm: str, result: "Result") -> str:
+    several = len(problem.signs) > 1
     rows = {
         "problem": describe(problem),
         "algorithm": f"{algorithm}, seed {result.seed}",
-        "best value": f"{result.fun:.16g}",
+        "best value": None if several else f"{result.fun:.16g}",
         "violation": f"{result.maxcv:g}" if result.maxcv else None,
         "evaluations": f"{result.nfev:,} in {result.seconds:.3g} s",
         "stopped": result.message,
-        "solution": None if result.x is None else _solution(result.x),
+        "solution": None if several or result.x is None else _solution(result.x),
+        "front": _front(result) if several else None,
     }
+    return aligned(rows)
+
+
+def aligned(rows: dict[str, str | None]) -> str:
+    """Each text that is not empty, beside its name."""
     indent = "\n" + " " * 13
     return "\n".join(
         f"{name:13}" + text.replace("\n", indent) for name, text in rows.items() if text
     )
+
+
+def _front(result: Any) -> str:
+    from linkmix.api.markup import text
+
+    count = len(result.fun)
+    step = -(-count // _SHOWN_OF_FRONT) or 1
+    lines = [f"{text(result.fun[i]):20} {text(result.x[i])}" for i in range(0, count, step)]
+    return "\n".join([f"{count:,} solutions" + " (--json has them all)" * (step > 1), *lines])
 
 
 def _solution(x: Any) -> str:
@@ -59,22 +76,23 @@ def _solution(x: Any) -> str:
 
 
 def as_json(problem: "Problem", algorithm: str, result: "Result") -> str:
-    record = {
-        "x": result.x if isinstance(result.x, dict | None) else result.x.tolist(),
-        "fun": _json_number(result.fun),
-        "maxcv": _json_number(result.maxcv),
-        **{
-            name: getattr(result, name)
-            for name in ("nfev", "success", "message", "seed", "seconds", "failures")
-        },
-        "problem": problem.name,
-        "format": problem.format,
-        "direction": problem.direction,
-        "algorithm": algorithm,
-    }
-    return json.dumps(record, default=str)
+    return json.dumps(plain(record(problem, result) | {"algorithm": algorithm}), default=str)
 
 
-def _json_number(number: float) -> float | str | None:
-    """JSON has neither NaN nor infinity."""
-    return number if math.isfinite(number) else None if math.isnan(number) else str(number)
+def record(problem: "Problem", result: "Result") -> dict[str, Any]:
+    names = "x", "fun", "maxcv", "nfev", "success", "message", "seed", "seconds", "failures"
+    about = {"problem": problem.name, "format": problem.format, "direction": problem.direction}
+    return {name: getattr(result, name) for name in names} | about
+
+
+def plain(thing: Any) -> Any:
+    """The same in the types of JSON, which has neither NaN nor infinity."""
+    if hasattr(thing, "tolist"):
+        return thing.tolist() if thing.dtype.kind == "i" else plain(thing.tolist())
+    if isinstance(thing, dict):
+        return {name: plain(each) for name, each in thing.items()}
+    if isinstance(thing, list | tuple):
+        return [*map(plain, thing)]
+    if isinstance(thing, float) and not math.isfinite(thing):
+        return None if math.isnan(thing) else str(thing)
+    return thing

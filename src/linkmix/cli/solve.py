@@ -1,6 +1,5 @@
 """`linkmix solve`."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +17,7 @@ def solve(
     format: shared.Format = None,
     index: shared.Index = None,
     maximize: shared.Maximize = None,
+    directions: shared.Directions = None,
     black_box: Annotated[
         bool, Option("--black-box", help="Hide the problem's structure, as the papers do.")
     ] = False,
@@ -77,11 +77,13 @@ def solve(
     ] = None,
     json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the convergence and the linkage.")
+        Path | None, Option(metavar="FILE", help="Write a figure, or a report as .html.")
     ] = None,
 ) -> None:
     """Optimize an instance file, a generated problem, a Python function or a program."""
     _check_combination(source, objective, command, variables or space, timeout, workers, scheduler)
+    if source and directions:
+        raise InputError("--directions goes with --objective or --command")
     if measure != "number" and not command:
         raise InputError("--measure goes with --command")
     from linkmix import api
@@ -90,9 +92,11 @@ def solve(
     from linkmix.workers import dask_client
 
     if plot:
+        from linkmix.plots.run import RESULT_FORMATS
         from linkmix.plots.style import check_path
 
-        check_path(plot)
+        check_path(plot, RESULT_FORMATS)
+    objectives = len(directions.split(",")) if directions else 1
     sized = {} if population_size is None else {"population_size": population_size}
     chosen = api.preset(algorithm, **sized)
     with ExitStack() as stack:
@@ -100,12 +104,16 @@ def solve(
         pool: Any = stack.enter_context(dask_client(scheduler)) if scheduler else workers
         if command and (count := count_or_pool(workers)) > 1:
             pool = stack.enter_context(ThreadPoolExecutor(count))
-        program = stack.enter_context(Command(command, timeout, measure)) if command else None
+        program = (
+            stack.enter_context(Command(command, timeout, measure, objectives=objectives))
+            if command
+            else None
+        )
         if source:
             problem = shared.load_problem(source, format, index, maximize)
         else:
             function = program or shared.load_function(str(objective))
-            problem = shared.black_box(function, variables, space, maximize)
+            problem = shared.black_box(function, variables, space, maximize, directions)
         failure = None
         try:
             result = api.solve(
@@ -137,7 +145,7 @@ def solve(
             plot_result(result, plot, problem)
     if failure:
         raise failure
-    if result.maxcv or math.isnan(result.fun):  # no feasible result
+    if result.maxcv or not result.top(1):  # no feasible result
         raise Exit(1)
 
 

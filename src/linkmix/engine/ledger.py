@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from inspect import currentframe
 from itertools import takewhile
 from traceback import walk_stack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from linkmix.compiled import clock
 from linkmix.engine.gate import Gate
@@ -33,7 +33,7 @@ _BLURRED = 1000  # rounded integers that may tie with the best; a huge penalty i
 class Improvement(NamedTuple):
     evaluations: int
     seconds: float
-    value: float
+    value: Any  # a float; with several objectives, those of a new point of the front
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ class Ledger:
         self.replaying = False  # max_seconds counts from the end of a journal's replay
         self.awaits_first = True  # max_seconds waits for a first result, if one can come
         self.slice = 1  # evaluations between two looks at the clock
+        self.warned = False  # of a failure
         self.raised = 0  # evaluations that ended the run with an exception
         self.abandoned = 0  # trials that may never be told, and keep their part of the budget
         self._run, self._counts, self._bounds = run, gate.counts, gate.bounds
         self._best, self._cache = run.history.archive, run.history.cache
         self._recorded: tuple[float, float] | None = None
-        self._warned = False
         self._news = self._forgiven = 0
         self._start = self._timed_from = self._looked = clock()
 
@@ -86,7 +86,8 @@ class Ledger:
     @property
     def allowed(self) -> int:
         """The count of evaluations at which the run ends, as things stand."""
-        limits, found_at = self.limits, self._best.evaluations
+        limits, front = self.limits, self.history.front
+        found_at = self._best.evaluations if front is None else front.changed_at
         budget = limits.evaluations - self.abandoned
         if limits.patience == NO_LIMIT:
             return budget
@@ -107,7 +108,7 @@ class Ledger:
             self._news = counts.news
             self.history.make_room()
             news |= self.record()
-            if counts.failures and not self._warned:
+            if counts.failures and not self.warned:
                 self._warn()
         if self.replaying:
             self._timed_from = now
@@ -148,13 +149,24 @@ class Ledger:
     def record(self) -> bool:
         """Add the best solution to the improvements, if it is new."""
         score = self._best.feasibility, self._best.value
-        if score == self._recorded or score[0] == -math.inf:
+        if score == self._recorded or score[0] == -math.inf or self.history.front is not None:
             return False
         self._recorded = score
         self.improvements.append(Improvement(self._best.evaluations, self.seconds, self.value))
         if self.on_improvement:
             self.on_improvement()
         return True
+
+    def record_point(self, values: tuple[float, ...]) -> None:
+        """Add a new point of the front to the improvements."""
+        self.improvements.append(Improvement(self.evaluations, self.seconds, values))
+        self.review(news=True)
+
+    def reconsider(self) -> None:
+        """Take back what was concluded from a best value that a mean has since replaced."""
+        self.reason = None if self.reason == GOAL else self.reason
+        self.record()
+        self.review()
 
     def check_precision(self) -> None:
         """Refuse to name a best solution among integers that were rounded to one float."""
@@ -178,7 +190,7 @@ class Ledger:
         return REPEATING if counts.repeats > self._bounds.repeats else None
 
     def _warn(self) -> None:
-        self._warned = True
+        self.warned = True
         x, reason = show(self.space.decode(self._counts.first_failure)), self.history.last_reason
         cause = f" ({reason})" if reason else ""
         message = f"an evaluation failed or gave NaN{cause}, for {x}; such solutions rank last"

@@ -21,6 +21,7 @@ RunnerName = Literal["direct", "threaded", "batched", "asked"]
 class Plan:
     space: Space
     sign: float  # turns a value into one to maximize
+    signs: tuple[float, ...] = ()  # the same for each objective, if there are several
     algorithm: Algorithm
     seed: int
     limits: Limits = field(default_factory=Limits)
@@ -39,6 +40,10 @@ class Plan:
 
     starts: Sequence[np.ndarray] = ()  # evaluated first
     data: Sequence[tuple[np.ndarray, Outcome]] = ()  # evaluated before the run
+
+    @property
+    def objectives(self) -> int:
+        return len(self.signs) or 1
 
     def repeat_failure(self, trial: Trial) -> NoReturn:
         """Compiled code cannot carry an exception out, so make the same call from Python."""

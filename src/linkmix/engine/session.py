@@ -40,7 +40,7 @@ class Session:
     def new_history(self, cached: bool = False, earlier: int = 0) -> History:
         plan = self.plan
         measures = plan.constrained and plan.runner in ("direct", "threaded")
-        return History(plan.space, plan.sign, cached, plan.fast, measures, earlier)
+        return History(plan.space, plan.sign, cached, plan.fast, measures, earlier, plan.signs)
 
     def new_lane(self) -> Lane:
         terms = len(self.plan.terms.weights) if self.plan.terms else 0
@@ -63,13 +63,20 @@ class Session:
         for genes, outcome in self.plan.data:
             self.enter(genes, outcome)
         if self.plan.data:
+            self.average_replicates()
             self.start_from_history()
+
+    def average_replicates(self) -> None:
+        """Let a solution that was measured several times count with its mean."""
+        if self.history.average_replicates():
+            self.ledger.reconsider()
 
     def start_from_history(self) -> None:
         """Make the rows so far the starting solutions, best first. Only cached ones are free."""
         rows = self.history.rows()
         best = rows.select(rows.best_distinct(len(rows.genes) if self.plan.cached else 1))
         self.run.starts.clear()
+        self.run.starts.extend(member.genes for member in self.history.front or ())
         self.run.starts.extend(best.genes[best.scores[:, 0] > -np.inf])
 
     def _search(self) -> Search[str | None]:
@@ -84,6 +91,10 @@ class Session:
         trial.value, trial.violation, trial.maxcv, trial.residue, trial.seconds = outcome[:5]
         self.history.note(outcome)
         (restore if outcome.earlier else commit).run(ledger.gate, lane)
+        if self.plan.signs and self.history.enter_values(
+            trial.x, lane.trial_key, outcome, ledger.evaluations
+        ):
+            ledger.record_point(outcome.values)
         if ledger.due:
             ledger.review()
 

@@ -155,7 +155,9 @@ class Table:
                 raise self._fault(line, constraints[limits.index(None)], "the number is missing")
             x, genes = self._solution(line, row, variables, readers)
             limits = [limit for limit in limits if limit is not None]
-            outcome = to_outcome(numbers[0] if objectives == 1 else numbers, limits, x)
+            outcome = to_outcome(
+                numbers if numbers[1:] else numbers[0], limits, x, objectives=objectives
+            )
             if failed and reason is not None and not is_blank(row[reason]):
                 outcome = outcome._replace(reason=str(row[reason]))
             yield Measured(line, genes, outcome._replace(exact=space.off_grid(x, genes)))

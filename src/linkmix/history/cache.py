@@ -21,14 +21,15 @@ class Cache(Struct):
     scores: Floats2D  # columns 1 and 2 of the same memory, so a lookup misses the CPU cache once
     entries: int
     capacity: int
-    wanted: int  # the key that `contains` looks for
+    wanted: int  # the key that `values_under` looks for
 
     conditions: Ints2D  # a child, its parent, and where the parent's genes start in `allowed`
     allowed: Ints
     active: Ints  # room for `key_of`
 
 
-def new_cache(space: Space) -> Cache:
+def new_cache(space: Space, values: int = 0) -> Cache:
+    """Each slot has room for so many `values`, after its score."""
     cache = Cache(salts=np.random.PCG64(0).random_raw(len(space)).view(np.int64) | 1)
     conditions = space.conditions
     starts = np.cumsum([0, *(len(each.allowed) for each in conditions)])
@@ -36,12 +37,12 @@ def new_cache(space: Space) -> Cache:
     cache.conditions = np.array(table, np.int64).reshape(-1, 3)
     cache.allowed = np.concatenate([np.empty(0, np.int64), *(each.allowed for each in conditions)])
     cache.active = np.ones(len(space) if conditions else 0, np.int64)
-    _allocate(cache, _FIRST_SLOTS)
+    _allocate(cache, _FIRST_SLOTS, 3 + values)
     return cache
 
 
-def _allocate(cache: Cache, slots: int) -> None:
-    cache.keys = np.zeros((slots, 3), np.int64)
+def _allocate(cache: Cache, slots: int, width: int) -> None:
+    cache.keys = np.zeros((slots, width), np.int64)
     cache.scores = cache.keys.view(float)
     cache.entries, cache.capacity = 0, slots * 5 // 8
 
@@ -54,7 +55,7 @@ def make_room(cache: Cache) -> None:
         cache.entries = 0
         return
     old = Cache(keys=cache.keys, scores=cache.scores)
-    _allocate(cache, min(slots * (4 if slots < 2**20 else 2), MAX_SLOTS))
+    _allocate(cache, min(slots * (4 if slots < 2**20 else 2), MAX_SLOTS), old.keys.shape[1])
     _copy_entries.run(old, cache)
 
 
@@ -63,9 +64,11 @@ def key_for(cache: Cache, genes: np.ndarray) -> int:
     return (_ZERO_KEY + int(cache.salts @ genes) + 2**63) % 2**64 - 2**63
 
 
-def contains(cache: Cache, genes: np.ndarray) -> bool:
-    cache.wanted = key_for(cache, genes)
-    return bool(_contains.run(cache))
+def values_under(cache: Cache, key: int) -> np.ndarray | None:
+    """The room for values in a key's slot; None if the cache lacks the key."""
+    cache.wanted = key
+    slot = _find_wanted.run(cache)
+    return None if slot < 0 else cache.scores[slot, 3:]
 
 
 @helper
@@ -105,13 +108,17 @@ def store(cache: Cache, key: int, feasibility: float, value: float) -> None:
 
 
 @kernel
-def _contains(cache: Cache) -> int:
-    return int(cache.keys[find(cache, cache.wanted), 0] != 0)
+def _find_wanted(cache: Cache) -> int:
+    slot = find(cache, cache.wanted)
+    return slot if cache.keys[slot, 0] != 0 else -1
 
 
 @kernel
 def _copy_entries(old: Cache, new: Cache) -> int:
     for slot in range(len(old.keys)):
         if old.keys[slot, 0] != 0:
-            store(new, old.keys[slot, 0], old.scores[slot, 1], old.scores[slot, 2])
+            target = find(new, old.keys[slot, 0])
+            for column in range(old.keys.shape[1]):
+                new.keys[target, column] = old.keys[slot, column]
+            new.entries += 1
     return 0

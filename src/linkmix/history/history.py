@@ -3,7 +3,8 @@
 import numpy as np
 
 from linkmix.history import cache, log
-from linkmix.history.archive import new_archive
+from linkmix.history.archive import new_archive, replace_best
+from linkmix.history.front import Front
 from linkmix.history.rows import Rows
 from linkmix.history.snapshot import Snapshot
 from linkmix.objective import Outcome
@@ -30,8 +31,12 @@ class History:
         compiled: bool = False,
         constrained: bool = False,
         earlier: int = 0,
+        signs: tuple[float, ...] = (),
     ) -> None:
-        """`earlier` is the number of rows that are given as data. All of those are kept."""
+        """`earlier` is the number of rows that are given as data. All of those are kept.
+
+        With `signs` for several objectives, a score holds the first, and `front` holds the best.
+        """
         self.space, self.sign, length = space, sign, len(space)
         rows = min(MAX_ROWS, _MAX_GENES // length)
         if compiled:
@@ -41,10 +46,14 @@ class History:
         self.compiled_constraints = MAX_COMPILED_CONSTRAINTS * (compiled and constrained)
         self.log = log.new_log(length, self.limit, leaders, self.compiled_constraints)
         self.archive = new_archive(length)
-        self.cache = cache.new_cache(space) if cached else None
+        self.cache = cache.new_cache(space, len(signs)) if cached else None
+        self.signs = np.array(signs or [sign])
+        self.front = Front(self.signs) if signs else None
+        self.averaged = False  # whether the values of a solution's replicates count as their mean
         self.last_reason: str | None = None  # of a failure
         self._details: dict[int, Outcome] = {}  # by serial
         self._late_details: dict[int, Outcome] = {}  # of rows past the limit
+        self._points = np.empty((0, len(signs)))  # of each row
         self._completed = 0  # rows that have their details and canonical genes
 
     def __len__(self) -> int:
@@ -78,7 +87,54 @@ class History:
         return cache.key_for(self.cache, self.space.canonical(genes)) if self.cache else 0
 
     def seen(self, genes: np.ndarray) -> bool:
-        return self.cache is not None and cache.contains(self.cache, self.space.canonical(genes))
+        return self._cached_values(self.key(genes)) is not None
+
+    def _cached_values(self, key: int) -> np.ndarray | None:
+        return cache.values_under(self.cache, key) if self.cache and key else None
+
+    def enter_values(self, genes: np.ndarray, key: int, outcome: Outcome, evaluations: int) -> bool:
+        """Complete the newest row with its several values. Return whether the front has moved."""
+        assert self.front is not None
+        if (room := self._cached_values(key)) is not None:
+            room[:] = self.signs * outcome.values if outcome.values else -np.inf
+        return self.front.offer(self.space.canonical(genes), outcome, evaluations)
+
+    def point_of(self, genes: np.ndarray) -> np.ndarray:
+        """A solution's several values, signed so that greater is better; -inf if it has none."""
+        values = self._cached_values(self.key(genes))
+        return np.full(len(self.signs), -np.inf) if values is None else values.copy()
+
+    def points(self) -> np.ndarray:
+        """That point for each of `rows()`."""
+        if self.front is None:
+            return self.log.scores[: len(self), 1:]
+        serials = self.log.facts[len(self._points) : len(self), log.SERIAL].astype(int)
+        details = map(self._details_of, serials.tolist())
+        failure = -np.inf * self.signs
+        new = [each.values if each and each.values else failure for each in details]
+        points = np.vstack([self._points, self.signs * np.reshape(new, (-1, len(self.signs)))])
+        self._points = points[: self.limit]
+        return points
+
+    def average_replicates(self) -> bool:
+        """Choose the best by each solution's mean. Return whether any was measured twice."""
+        groups = (snapshot := self.snapshot(0, noisy=True)).replicates()
+        if all(len(group) == 1 for group in groups):
+            return False
+        self.averaged = True
+        if self.front is None:
+            score, row = snapshot.ranked()[0]
+            replace_best(self.archive, snapshot.rows.genes[row], score)
+            self.archive.serial = int(snapshot.rows.facts[row, log.SERIAL])
+            return True
+        self.front.clear()
+        for group in groups:
+            outcomes = [*map(snapshot.outcome, group)]
+            violation, *values = np.mean([(o.violation, *o.values) for o in outcomes], 0).tolist()
+            maxcv = min(max(each.maxcv for each in outcomes), violation)
+            mean = outcomes[0]._replace(values=tuple(values), violation=violation, maxcv=maxcv)
+            self.front.offer(snapshot.rows.genes[group[0]], mean, self.front.changed_at)
+        return True
 
     def rows(self) -> Rows:
         """The rows in the order of their evaluation, and then the leaders in any order."""
@@ -98,8 +154,8 @@ class History:
         """The archive's solution as the user sees it; None before the first."""
         if not self.archive.found:
             return None
-        x, details = self.space.decode(self.archive.genes), self._details_of(self.archive.serial)
-        return x | details.exact if details and details.exact else x
+        details = self._details_of(self.archive.serial)
+        return self.space.decode(self.archive.genes, details and details.exact)
 
     def snapshot(self, evaluations: int, noisy: bool) -> Snapshot:
         """The rows as they are now. Only the leaders can change, so only they are copied."""
@@ -108,10 +164,11 @@ class History:
         details = self._details, self._details_of_leaders()
         return Snapshot(
             self.space.without_rules(),
-            self.sign,
-            noisy,
+            self.signs,
+            noisy or self.averaged,
             evaluations,
             rows.select(slice(self.limit)),
             leaders,
             details,
+            list(self.front or ()),
         )

@@ -48,6 +48,8 @@ class Entry(NamedTuple):
     packed: bytes
     outcome: Outcome
     trial: int | None = None  # the number of the trial that it answers, under ask and tell
+    sheet: int | None = None  # the number of the file that it was told from
+    replaced: tuple = ()  # the values that it had before they were corrected
 
     @property
     def genes(self) -> np.ndarray:
@@ -74,8 +76,9 @@ def unpack(packed: bytes) -> np.ndarray:
 
 def _row(entry: Entry) -> tuple:
     outcome, text = entry.outcome, None
-    if outcome.residue or any(outcome[5:]):
-        details = {name: getattr(outcome, name) for name in _DETAILS if getattr(outcome, name)}
+    if outcome.residue or any(outcome[5:]) or entry.sheet:
+        fields = outcome._asdict() | {"sheet": entry.sheet, "replaced": entry.replaced}
+        details = {name: fields[name] for name in (*_DETAILS, "sheet", "replaced") if fields[name]}
         exact = {"exact": [*outcome.exact.items()]} if outcome.exact else {}
         text = json.dumps(details | exact, default=repr)
     return entry.number, entry.packed, *outcome[:3], outcome.seconds, entry.trial, text
@@ -86,15 +89,17 @@ def _entry(row: tuple) -> Entry:
     seconds, trial, text = newer or [None] * 3  # format 1 lacks these
     value, seconds = (math.nan if each is None else each for each in (value, seconds))
     outcome = Outcome(value, violation, maxcv, 0, seconds)
-    if text:
-        details = json.loads(text)
+    details = json.loads(text) if text else {}
+    if details:
         outcome = outcome._replace(**{name: details[name] for name in _DETAILS if name in details})
         outcome = outcome._replace(
             constraints=tuple(outcome.constraints),
             values=tuple(outcome.values),
             exact=dict(details.get("exact", ())) or None,
         )
-    return Entry(number, packed, outcome, trial)
+    return Entry(
+        number, packed, outcome, trial, details.get("sheet"), (*details.get("replaced", ()),)
+    )
 
 
 class Journal:

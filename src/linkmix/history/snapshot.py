@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from linkmix.history.frames import frame, measured_columns
+from linkmix.history.front import Member
 from linkmix.history.log import EVALUATION, MAXCV, SECONDS, SERIAL
 from linkmix.history.rows import Rows
 from linkmix.objective import Outcome
-from linkmix.space import Integer, Real, Space, Variable
+from linkmix.space import Space
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,15 +24,18 @@ class Snapshot:
     def __init__(
         self,
         space: Space,
-        sign: float,
-        noisy: bool,
+        signs: np.ndarray,
+        averaged: bool,
         evaluations: int,
         first: Rows,
         leaders: Rows,
         details: tuple[dict[int, Outcome], ...],
+        front: list[Member],
     ) -> None:
-        self.space, self.sign, self._noisy, self._evaluations = space, sign, noisy, evaluations
+        self.space, self.signs, self.sign = space, signs, float(signs[0])
+        self._averaged, self._evaluations = averaged, evaluations
         self._first, self._leaders, self._details = first, leaders, ChainMap(*details)
+        self.front = front
 
     @cached_property
     def rows(self) -> Rows:
@@ -44,7 +49,9 @@ class Snapshot:
         first, leaders = np.count_nonzero(numbers), len(self._leaders.genes)
         if first + leaders >= self._evaluations:
             return None
-        if numbers.max(initial=0) > first or not leaders:
+        if len(self.signs) > 1:
+            kept = f"the first {first:,}, and {leaders:,} of the rest; front() is whole"
+        elif numbers.max(initial=0) > first or not leaders:
             kept = f"{first + leaders:,} solutions that were evaluated in full"
         else:
             kept = f"the first {first:,} and the best {leaders:,} of the rest"
@@ -65,81 +72,67 @@ class Snapshot:
             earlier=not facts[EVALUATION],
         )
 
+    def values(self) -> np.ndarray:
+        """A row of values for each row, in the user's terms. They are not finite for a failure."""
+        if len(self.signs) == 1:
+            return self.sign * self.rows.scores[:, 1:]
+        failure = (math.nan,) * len(self.signs)
+        values = [self.outcome(row).values or failure for row in range(len(self.rows.genes))]
+        return np.reshape(values, (-1, len(self.signs)))
+
     def solution(self, row: int) -> Any:
-        x = self.space.decode(self.rows.genes[row])
         details = self._details.get(int(self.rows.facts[row, SERIAL]))
-        return x | details.exact if details and details.exact else x
+        return self.space.decode(self.rows.genes[row], details and details.exact)
 
     def __iter__(self) -> Iterator[tuple[Any, Outcome]]:
         return ((self.solution(row), self.outcome(row)) for row in range(len(self.rows.genes)))
 
-    def top(self, k: int) -> list[tuple[Any, float]]:
-        """The k best distinct solutions with their values, which are means under noise."""
+    def replicates(self) -> list[list[int]]:
+        """For each solution, its rows that did not fail."""
         rows = self.rows
-        repeats: dict[tuple, list[int]] = defaultdict(list)
+        groups: dict[tuple, list[int]] = defaultdict(list)
         for row in np.flatnonzero(rows.scores[:, 0] > -math.inf).tolist():
             details = self._details.get(int(rows.facts[row, SERIAL]))
-            repeats[rows.genes[row].tobytes(), repr(details and details.exact)].append(row)
+            groups[rows.genes[row].tobytes(), repr(details and details.exact)].append(row)
+        return list(groups.values())
 
-        def score(group: list[int]) -> tuple[float, ...]:
-            scores = rows.scores[group]
-            return tuple(mean_score(scores)) if self._noisy else max(map(tuple, scores.tolist()))
+    def ranked(self) -> list[tuple[tuple[float, float], int]]:
+        """The score and the first row of each solution, best first."""
 
-        ranked = sorted(((score(g), -g[0]) for g in repeats.values()), reverse=True)[:k]
+        def score(group: list[int]) -> tuple[float, float]:
+            scores = self.rows.scores[group]
+            scores = mean_score(scores)[None] if self._averaged and group[1:] else scores
+            return max(map(tuple, scores.tolist()))
+
+        scored = ((score(group), group[0]) for group in self.replicates())
+        return sorted(scored, key=lambda each: each[0], reverse=True)
+
+    def top(self, k: int) -> list[tuple[Any, float]]:
+        """The k best distinct solutions with their values, which are means under noise."""
+        ranked = self.ranked()[:k] if k else []
         ranked = [each for each in ranked if each[0][0] == 0] or ranked
-        return [(self.solution(-row), self.sign * float(score[1])) for score, row in ranked]
+        return [(self.solution(row), self.sign * score[1]) for score, row in ranked]
 
     def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        from linkmix.formats.results import column_name
-
-        rows, names = self.rows, self.space.names
+        rows = self.rows
         outcomes = [self.outcome(row) for row in range(len(rows.genes))]
-        if names is None:
-            variables = pd.DataFrame(rows.genes.astype(np.int64)).add_prefix("x")
-        else:
-            variables = pd.DataFrame(dict(zip(names, self._columns(outcomes), strict=True)))
-        ours: dict[str, Any] = {"value": np.array([each.value for each in outcomes], float)}
-        measured = np.flatnonzero(~np.isnan(rows.constraints).all(axis=0))
-        for i in measured:
-            ours["constraint" if measured.max() == 0 else f"constraint_{i}"] = rows.constraints[
-                :, i
-            ]
-        if len(measured) or any(each.violation for each in outcomes):
-            ours["violation"] = [each.violation for each in outcomes]
-        ours["status"] = [status_of(each) for each in outcomes]
+        ours = measured_columns(outcomes, len(self.signs))
+        ours["status"] = [*map(status_of, outcomes)]
         ours["reason"] = [each.reason or "" for each in outcomes]
         ours["seconds"] = rows.facts[:, SECONDS]
         ours["evaluation"] = rows.facts[:, EVALUATION].astype(int)
-        others = pd.DataFrame({column_name(name, self.space): ours[name] for name in ours})
-        table = pd.concat([variables, others], axis=1)
+        if len(self.signs) > 1:
+            members = {(each.genes.tobytes(), repr(each.outcome.exact)) for each in self.front}
+            pairs = zip(rows.genes, outcomes, strict=True)
+            ours["front"] = [(genes.tobytes(), repr(o.exact)) in members for genes, o in pairs]
+        table = frame(self.space, rows.genes, outcomes, ours)
         table.attrs["kept"] = self.omission or "every evaluation"
         return table
 
-    def _columns(self, outcomes: list[Outcome]) -> Iterator[Any]:
-        """The values of each named variable, missing where it is inactive."""
-        import pandas as pd
-
-        active = self.space.active(self.rows.genes)
-        for i, (name, variable) in enumerate((self.space.variables or {}).items()):
-            cells = zip(self.rows.genes[:, i].tolist(), active[:, i], outcomes, strict=True)
-            values = [
-                (outcome.exact or {}).get(name, variable.value(gene)) if on else None
-                for gene, on, outcome in cells
-            ]
-            yield pd.Series(values, dtype=_dtype(variable, bool(active[:, i].all())))
-
-
-def _dtype(variable: Variable, always_active: bool) -> Any:
-    """A column's type, under which each value comes back as itself."""
-    if isinstance(variable, Real):
-        kinds: set[type] = {int if isinstance(variable, Integer) else float}
-    else:
-        kinds = set(map(type, variable.values))
-    if kinds == {int} and not always_active:
-        return "Int64"
-    return None if len(kinds) == 1 or kinds == {int, float} else object
+    def front_table(self) -> "pd.DataFrame":
+        genes = np.reshape([each.genes for each in self.front], (-1, len(self.space))).astype(int)
+        outcomes = [each.outcome for each in self.front]
+        return frame(self.space, genes, outcomes, measured_columns(outcomes, len(self.signs)))
 
 
 def status_of(outcome: Outcome) -> str:

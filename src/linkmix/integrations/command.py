@@ -46,8 +46,15 @@ class Command:
         timeout: float | None = None,
         measure: str = "number",
         space: SpaceLike | None = None,
+        objectives: int = 1,
     ) -> None:
-        """A run supplies its own `space`, unless another function stands between it and this."""
+        """A run supplies its own `space`, unless another function stands between it and this.
+
+        With several `objectives`, the last line has a number for each, between spaces or commas.
+        """
+        if objectives > 1 and measure != "number":
+            raise InputError(f"measuring {measure} gives one objective, not {objectives}")
+        self.objectives = objectives
         self.arguments, self.measure = _split(command), one_of("measure", measure, MEASURES)
         self._template: Template | None = None
         if space is not None:
@@ -68,7 +75,7 @@ class Command:
         """Learn the names of all variables, since a solution holds only the active ones."""
         self._template = Template.for_space(self.arguments, space)
 
-    def __call__(self, x: Any) -> float:
+    def __call__(self, x: Any) -> Any:
         text = json.dumps(x, default=_plain)
         template = self._template or Template(self.arguments, x if isinstance(x, Mapping) else ())
         arguments = template.fill(x)
@@ -82,7 +89,8 @@ class Command:
         reply = self._ask(supervisor, arguments, text)
         if "cannot_start" in reply:
             raise BrokenObjectiveError(f"cannot start {arguments[0]!r}: {reply['cannot_start']}")
-        reply["number"] = _last_number(reply["output"])
+        numbers = _last_numbers(reply["output"], self.objectives)
+        reply["number"] = math.nan if any(map(math.isnan, numbers)) else numbers[0]
         value = float(reply[self.measure]) if reply["status"] == 0 else math.nan
         with self._lock:
             if math.isnan(value):
@@ -93,7 +101,7 @@ class Command:
                 self._has_worked = True
         if self._early_failures == EARLY_CALLS:
             self.check()
-        return value
+        return value if self.objectives == 1 or math.isnan(value) else numbers
 
     def check(self) -> None:
         """Raise InputError if calls were made and none has given a number."""
@@ -117,9 +125,11 @@ class Command:
         self.close()
 
     def __reduce__(self) -> tuple:
-        if self.measure == "number" and not (self._template and self._template.used):
+        if (self.measure, self.objectives) == ("number", 1) and not (
+            self._template and self._template.used
+        ):
             return type(self), (self.arguments, self.timeout)  # as stored fingerprints know it
-        settings = self.arguments, self.timeout, self.measure
+        settings = self.arguments, self.timeout, self.measure, None, self.objectives
         return type(self), settings, {"_template": self._template}
 
     def _new_supervisor(self) -> Popen:
@@ -155,7 +165,8 @@ class Command:
         if status is None:
             cause = f"ran past the time limit of {self.timeout:g} s"
         elif status == 0:
-            cause = f"did not end its output with a number: {reply['output'].strip()[-200:]!r}"
+            wanted = "a number" if self.objectives == 1 else f"{self.objectives} numbers"
+            cause = f"did not end its output with {wanted}: {reply['output'].strip()[-200:]!r}"
         else:
             cause = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
         errors = reply["errors"].strip()[-1000:]
@@ -185,11 +196,13 @@ def _plain(value: object) -> Any:
     raise BrokenObjectiveError(f"a command's choices must fit in JSON, and {value!r:.80} does not")
 
 
-def _last_number(output: str) -> float:
+def _last_numbers(output: str, count: int) -> list[float]:
+    words = output.strip().rpartition("\n")[2].replace(",", " , ").split()
+    words = [word for word in words if word != "," or count == 1]
     try:
-        return float(output.strip().rpartition("\n")[2])
+        return [*map(float, words)] if len(words) == count else [math.nan]
     except ValueError:
-        return math.nan
+        return [math.nan]
 
 
 def _stop(supervisors: list[Popen]) -> None:

@@ -28,6 +28,14 @@ class _Picture(NamedTuple):
     tree: tuple[np.ndarray, np.ndarray] | None = None  # the model's own, if all of it is shown
 
 
+def shows_linkage(linkage: Family | Interactions | None) -> bool:
+    """Whether some variables are linked, so that a plot would not be empty."""
+    if linkage is None:
+        return False
+    matrix = _picture(replace(linkage, names=None)).matrix
+    return bool(np.triu(matrix, 1).any())
+
+
 def plot_linkage(
     linkage: Family | Interactions, axes: "Axes", names: Sequence[Any] | None = None
 ) -> None:

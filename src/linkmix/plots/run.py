@@ -1,41 +1,109 @@
-"""One run: its convergence, and what it learned about the variables."""
+"""One run as a figure, or as a page that needs no other file."""
 
+import base64
+import io
+from collections.abc import Callable
+from functools import partial
+from html import escape
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from linkmix.api import Result
-from linkmix.plots.linkage import plot_linkage
-from linkmix.plots.style import new_figure, plain, save
+from linkmix.api import Result, markup
+from linkmix.plots.explanation import effects_figure, plot_importance, plot_interactions
+from linkmix.plots.linkage import plot_linkage, shows_linkage
+from linkmix.plots.progress import front_figure, plot_convergence
+from linkmix.plots.style import FORMATS, check_path, new_figure, plain, save
 from linkmix.problems import Problem
+from linkmix.writing import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+RESULT_FORMATS = (*FORMATS, ".html")
+_LEAST_EXPLAINED = 0.05  # below this share, a long run's rows are too few for its variables
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em }
+img { max-width: 100% } div { overflow-x: auto } table { border-collapse: collapse }
+th, td { padding: 0.25em 1.2em 0.25em 0; border-bottom: 1px solid #ddd }
+"""
 
 
 def plot_result(result: Result, path: str | PathLike, problem: Problem | None = None) -> None:
-    """Write a PNG, PDF or SVG file. The problem adds its name and its known optimum."""
-    figure, [row] = new_figure(1, 1 if result.linkage is None else 2, size=(5, 4.4))
-    plot_convergence(result, row[0])
+    """Write a figure as PNG, PDF or SVG, or a report as HTML.
+
+    The problem adds its name and its known optimum.
+    """
+    if check_path(path, RESULT_FORMATS).suffix.lower() == ".html":
+        page = _report(result, problem)
+        with replacing(path) as draft:
+            Path(draft).write_text(page, encoding="utf-8")
+        return
+    if len(result._evaluations.signs) > 1:
+        figure = front_figure(result)
+    else:
+        convergence = partial(plot_convergence, result, problem=problem)
+        figure = _side_by_side([convergence, *_importance(result), *_linkage(result)])
     if problem is not None:
-        row[0].set_title(plain(problem.name), fontsize=10)
-        if problem.optimum is not None and not problem.optimum_is_bound:
-            row[0].axhline(problem.optimum, color="0.4", ls="--", lw=0.8, label="optimum")
-            row[0].legend(frameon=False)
-    if result.linkage is not None:
-        plot_linkage(result.linkage, row[1])
+        figure.axes[0].set_title(plain(problem.name), fontsize=10)
     save(figure, path, dpi=150)
 
 
-def plot_convergence(result: Result, axes: "Axes") -> None:
-    """The best value against the number of evaluations."""
-    counts = [each.evaluations for each in result.history]
-    values = np.array([each.value for each in result.history])
-    if counts:
-        marked = range(len(counts)) if len(counts) < 60 else []
-        points = [*counts, result.nfev], [*values, values[-1]]
-        axes.step(*points, "o-", where="post", markevery=list(marked), markersize=3)
-    if result.nfev >= 100:
-        axes.set_xscale("log")
-    axes.set(xlabel="evaluations", ylabel="best value")
+def _side_by_side(panels: list[Callable[["Axes"], None]], width: float = 5) -> "Figure":
+    figure, [row] = new_figure(1, len(panels), size=(width, 4.4))
+    for panel, axes in zip(panels, row, strict=True):
+        panel(axes)
+    return figure
+
+
+def _importance(result: Result) -> list[Callable[["Axes"], None]]:
+    """The panel of importance, if there is something to show."""
+    unfounded = result._evaluations.omission and result.explained < _LEAST_EXPLAINED
+    shown = markup.most_important(result, 1) and not unfounded
+    return [partial(plot_importance, result)] if shown else []
+
+
+def _linkage(result: Result) -> list[Callable[["Axes"], None]]:
+    """The panel of what the search learned or, failing that, of what the evaluations show."""
+    if shows_linkage(result.linkage):
+        return [partial(plot_linkage, result.linkage)]
+    return [partial(plot_interactions, result)] if result.interactions else []
+
+
+def _image(figure: "Figure", description: str) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    source = f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return f'<img alt="{description}" src="{source}">'
+
+
+def _report(result: Result, problem: Problem | None) -> str:
+    title, space = escape(problem.name if problem else "linkmix"), result._evaluations.space
+    if several := len(result._evaluations.signs) > 1:
+        history = front_figure(result)
+    else:
+        history = _side_by_side([partial(plot_convergence, result, problem=problem)], 10)
+    sections = {
+        "Best solutions": f"<div>{markup.best_solutions(result, 10)}</div>",
+        "History": _image(history, "The values that were measured"),
+        "Importance": "<p>The evaluations show no variable's effect yet.</p>",
+        "Linkage": "<p>The evaluations show no interaction between variables yet.</p>",
+    }
+    if panels := _importance(result):
+        parts = [_image(_side_by_side(panels, 7), escape(markup.most_important(result, 8)))]
+        for i, explanation in enumerate(result._explanations):
+            if explanation.effects:
+                which = f"value_{i}" if several else "value"
+                parts.append(f"<p>How a good solution's {which} changes with each setting:</p>")
+                parts.append(_image(effects_figure(explanation, space), "The effect of each value"))
+        sections["Importance"] = "".join(parts)
+    if panels := _linkage(result):
+        sections["Linkage"] = _image(_side_by_side(panels, 7), "Which variables interact")
+    body = "".join(f"<h2>{name}</h2>{content}" for name, content in sections.items())
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{title}</title><style>{_STYLE}</style>"
+        f"<h1>{title}</h1>{markup.summary(result)}{body}</html>"
+    )

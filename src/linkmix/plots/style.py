@@ -51,10 +51,10 @@ def plain(text: object) -> str:
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
-def check_path(path: str | PathLike) -> Path:
+def check_path(path: str | PathLike, formats: tuple[str, ...] = FORMATS) -> Path:
     """Refuse a path that `save` could not write, before the work that the figure shows."""
     path = Path(path)
-    one_of(f"extension of the figure {str(path)!r}:", path.suffix.lower(), FORMATS)
+    one_of(f"extension of the figure {str(path)!r}:", path.suffix.lower(), formats)
     if not path.parent.is_dir():
         raise InputError(f"{path}: no such folder")
     return path

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.errors import one_of
+from linkmix.errors import one_of, whole_number
 from linkmix.problems.trial import Evaluator, Trial, new_trial
 from linkmix.space import Space, SpaceLike
+
+MAX_OBJECTIVES = 16
 
 
 class Problem:
@@ -16,9 +18,10 @@ class Problem:
 
     optimum_is_bound = False  # nothing beats `optimum`, but no solution need reach it
 
-    def __init__(self, space: SpaceLike, direction: str, optimum: float | None = None) -> None:
+    def __init__(self, space: SpaceLike, direction: Any, optimum: float | None = None) -> None:
+        """`direction` is "max" or "min", or a sequence with one of them for each objective."""
         self.space = Space(space)
-        self.direction = one_of("direction", direction, ("max", "min"))
+        self.direction = _checked(direction)
         self.optimum = optimum
         self.best_solution: np.ndarray | None = None
         self.name = type(self).__name__
@@ -31,13 +34,31 @@ class Problem:
     @property
     def sign(self) -> float:
         """The factor that turns a value into one to maximize."""
-        return 1.0 if self.direction == "max" else -1.0
+        return self.signs[0]
+
+    @property
+    def signs(self) -> tuple[float, ...]:
+        """That factor for each objective."""
+        directions = [self.direction] if isinstance(self.direction, str) else self.direction
+        return tuple(1.0 if each == "max" else -1.0 for each in directions)
 
     def __call__(self, x: Any) -> float:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"<{self.name}: {self.direction}imize over {self.length} variables>"
+        return f"<{self.name}: {self.aim} over {self.length} variables>"
+
+    @property
+    def aim(self) -> str:
+        """The direction in words."""
+        return ", ".join("maximize" if sign > 0 else "minimize" for sign in self.signs)
+
+
+def _checked(direction: Any) -> Any:
+    listed = list(direction) if isinstance(direction, list | tuple) else [direction]
+    whole_number("the number of objectives", len(listed), 1, MAX_OBJECTIVES)
+    directions = tuple(one_of("direction", each, ("max", "min")) for each in listed)
+    return directions if directions[1:] else directions[0]
 
 
 class BlackBox(Problem):
@@ -47,7 +68,7 @@ class BlackBox(Problem):
         self,
         function: Callable[[Any], Any],
         space: SpaceLike,
-        direction: str = "max",
+        direction: Any = "max",
         optimum: float | None = None,
     ) -> None:
         super().__init__(space, direction, optimum)

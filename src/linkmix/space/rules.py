@@ -63,8 +63,7 @@ class Rules:
             numbered = {space.index(name): value for name, value in (exact or {}).items()}
             excess += self.linear.excess(genes, space.active(genes), numbered).tolist()
         for function in self.functions:
-            x = space.decode(genes)
-            excess += _excess_of(function(x | exact if exact else x))
+            excess += _excess_of(function(space.decode(genes, exact)))
         return excess
 
     def holds(self, genes: np.ndarray, exact: dict | None = None) -> bool:

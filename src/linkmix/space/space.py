@@ -151,15 +151,18 @@ class Space:
     def _numbers(self) -> dict[Any, int]:
         return {name: number for number, name in enumerate(self.variables or ())}
 
-    def decode(self, genes: np.ndarray) -> Any:
-        """A solution as users see it: a new int64 array, or a dict of the active variables."""
+    def decode(self, genes: np.ndarray, exact: Any = None) -> Any:
+        """A solution as users see it: a new int64 array, or a dict of the active variables.
+
+        `exact` has its values that lie off the grid, if there are any.
+        """
         if self.variables is None:
             return genes.astype(np.int64)
         pairs = zip(self.variables.items(), genes.tolist(), strict=True)
         x = {name: variable.value(gene) for (name, variable), gene in pairs}
         if self.conditions:
             x = {name: x[name] for name, on in zip(x, self.active(genes), strict=True) if on}
-        return x | (self.pinned_values(genes) or {}) if self._pinned else x
+        return x | (exact or self.pinned_values(genes) or {}) if exact or self._pinned else x
 
     def encode(self, x: Any) -> np.ndarray:
         """The genes of a user's solution, checked against the space."""

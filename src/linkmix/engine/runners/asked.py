@@ -106,9 +106,9 @@ class AskedRunner:
     def _identity(self, genes: np.ndarray) -> bytes:
         return self._run.space.canonical(genes).tobytes()
 
-    def number_of(self, genes: np.ndarray) -> int | None:
-        """The oldest outstanding trial that is this solution, if there is one."""
-        return next(iter(self._numbers.get(self._identity(genes), ())), None)
+    def numbers_of(self, genes: np.ndarray) -> list[int]:
+        """The outstanding trials that are this solution, oldest first."""
+        return self._numbers.get(self._identity(genes), [])
 
     def _abandon_overtaken(self, wanted: int) -> bool:
         """Stop waiting for trials that about a whole batch of later ones has overtaken."""

@@ -1,0 +1,81 @@
+"""What a run with several objectives returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from linkmix.api.result import Ranked, Result
+from linkmix.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass
+class ParetoResult(Result):
+    """The solutions that no other evaluated one dominates, best first by the first objective.
+
+    `x` is an array with a solution a row, or a list of dicts. `fun` has a row of values for each.
+    """
+
+    fun: Any
+
+    @property
+    def direction(self) -> tuple[str, ...]:
+        return tuple("max" if sign > 0 else "min" for sign in self._evaluations.signs)
+
+    def front(self) -> "pd.DataFrame":
+        """The solutions of `x` and their values, as a table."""
+        return self._evaluations.front_table()
+
+    def top(self, k: int = 10) -> list[Ranked]:
+        """The k solutions of the front that are best by equal weights, best first."""
+        order = np.argsort(self._regrets(None), kind="stable")[:k]
+        return [Ranked(self.x[i].copy(), self.fun[i].copy()) for i in order]
+
+    def pick(self, weights: Any = None, limits: Any = None) -> Ranked:
+        """One solution of the front.
+
+        limits: for each objective, the worst value to accept, or None.
+        weights: how much each objective counts, once each is scaled to its range on the front.
+            By default, those without a limit count equally.
+        """
+        signs, within = self._evaluations.signs, np.ones(len(self.fun), bool)
+        if limits is not None:
+            limits = self._per_objective("limits", limits)  # None becomes NaN
+            within = ~(signs * self.fun < signs * limits).any(axis=1)
+            if weights is None and np.isnan(limits).any():
+                weights = np.isnan(limits)
+        if not within.any():
+            raise InputError("no solution of the front is within the limits")
+        best = np.flatnonzero(within)[self._regrets(weights)[within].argmin()]
+        return Ranked(self.x[best].copy(), self.fun[best].copy())
+
+    def _regrets(self, weights: Any) -> np.ndarray:
+        signs = self._evaluations.signs
+        weights = (
+            np.ones(len(signs)) if weights is None else self._per_objective("weights", weights)
+        )
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise InputError(f"weights must be at least 0, and not all 0, unlike {weights}")
+        points = np.nan_to_num(signs * self.fun) / 4  # a difference of these cannot overflow
+        if not len(points):
+            return np.empty(0)
+        return (points.max(axis=0) - points) / np.ptp(points, axis=0).clip(1e-300) @ weights
+
+    def hypervolume(self, reference: Any) -> float:
+        """The volume between the front and a point of worse values; 0 if nothing is feasible."""
+        import moocore
+
+        signs, reference = self._evaluations.signs, self._per_objective("reference", reference)
+        if not self.success:
+            return 0.0
+        return float(moocore.hypervolume(self.fun, ref=reference, maximise=list(signs > 0)))
+
+    def _per_objective(self, name: str, given: Any) -> np.ndarray:
+        count = self.fun.shape[1]
+        try:
+            return np.array(given, float).reshape(count)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be {count} numbers, not {given!r:.80}") from None

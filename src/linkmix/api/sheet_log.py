@@ -1,0 +1,90 @@
+"""Telling a file of results: which rows are new, which were told before, and which correct one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linkmix.history.journal import Entry, pack
+from linkmix.objective import Outcome
+
+Row = tuple[np.ndarray, Outcome]
+
+
+class Comparison(NamedTuple):
+    new: list[Row]
+    corrected: list[tuple[Entry, Outcome]]
+    unchanged: int
+    sheet: int | None  # the earlier file of which this one is a later version
+
+
+def _solution(packed: bytes, outcome: Outcome) -> tuple:
+    # A spreadsheet keeps 15 digits.
+    return packed, repr([f"{value:.15g}" for value in (outcome.exact or {}).values()])
+
+
+def _measurement(outcome: Outcome) -> tuple:
+    return tuple(f"{n:.15g}" for n in (outcome.value, outcome.violation, *outcome.values))
+
+
+def compare(
+    rows: Sequence[Row], entries: Sequence[Entry], namesakes: set[int], replace: bool | None
+) -> Comparison:
+    """Compare a file's rows with those of each earlier file, the latest first.
+
+    Another value for a solution corrects the old one if the file is a later version of the file
+    that held that. Otherwise it is a replicate. `replace` decides this instead, unless it is None.
+    `namesakes` are the earlier files of the same name.
+    """
+    waiting: dict[tuple, list[int]] = defaultdict(list)
+    for i, (genes, outcome) in enumerate(rows):
+        waiting[_solution(pack(genes), outcome)].append(i)
+    sheets: dict[int, list[Entry]] = defaultdict(list)
+    for entry in entries if replace is not False else ():
+        sheets[entry.sheet or 0].append(entry)
+    nothing_new = waiting.keys() <= {_solution(each.packed, each.outcome) for each in entries}
+    present, corrected, unchanged, revised = set(waiting), [], 0, None
+    # A file that was told before is recognized first, whatever was told after it.
+    for whole_only in (True, False):
+        for sheet in sorted(sheets, reverse=True):
+            own = sheets[sheet]
+            same, other = _paired(own, rows, waiting)
+            if whole_only and len(same) < len(own):
+                continue
+            del sheets[sheet]
+            shared = sum(_solution(each.packed, each.outcome) in present for each in own)
+            # Many solutions can share a value such as 0, so each value is evidence only once.
+            evidence = len({_measurement(entry.outcome) for entry, _ in same})
+            alike = 2 * shared >= len(own) and evidence >= len(other)
+            if not (replace or not other or alike or (sheet in namesakes and nothing_new)):
+                continue
+            for entry, i in same + other:
+                waiting[_solution(entry.packed, entry.outcome)].remove(i)
+            corrected += [(entry, rows[i][1]) for entry, i in other]
+            unchanged += len(same)
+            revised = revised or (sheet if 2 * shared >= len(own) else None)
+    new = [rows[i] for i in sorted(i for left in waiting.values() for i in left)]
+    return Comparison(new, corrected, unchanged, revised)
+
+
+def _paired(
+    entries: list[Entry], rows: Sequence[Row], waiting: dict[tuple, list[int]]
+) -> tuple[list[tuple[Entry, int]], list[tuple[Entry, int]]]:
+    """Entries with a row of the same solution: those with the same values, and those without."""
+    same: list[tuple[Entry, int]] = []
+    other: list[tuple[Entry, int]] = []
+    left, taken = entries, set()
+    for pairs, equal in ((same, True), (other, False)):
+        unpaired = []
+        for entry in left:
+            wanted = _measurement(entry.outcome)
+            for i in waiting.get(_solution(entry.packed, entry.outcome), ()):
+                if i not in taken and (not equal or _measurement(rows[i][1]) == wanted):
+                    pairs.append((entry, i))
+                    taken.add(i)
+                    break
+            else:
+                unpaired.append(entry)
+        left = unpaired
+    return same, other

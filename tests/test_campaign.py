@@ -1,0 +1,168 @@
+"""`linkmix ask`, `tell` and `show`, with files as spreadsheets return them."""
+
+import csv
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore:an evaluation failed")
+SPACE = """
+solvent = ["water", "=1+1", "Éther"]
+heat = [32, 64, 128]
+rate = {min = 0.001, max = 1.0, log = true, when = {solvent = ["water"]}}
+stirred = [false, true]
+"""
+
+
+def measure(row):
+    return int(row["heat"]) / 8 + 0.25 * (row["stirred"] == "True")
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def save(rows, path="results.csv", delimiter=",", title="", encoding="utf-8"):
+    with open(path, "w", encoding=encoding, newline="") as file:
+        file.write(title)
+        writer = csv.DictWriter(file, rows[0], delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+@pytest.fixture
+def plate(command):
+    """The first plate of the campaign `c`, with its values filled in."""
+    Path("space.toml").write_text(SPACE, encoding="utf-8")
+    assert command("ask c -n 12 --out plate.csv --space space.toml --maximize --seed 1")[0] == 0
+    rows = rows_of("plate.csv")
+    assert [*rows[0]] == ["solvent", "heat", "rate", "stirred", "value"]
+    return [row | {"value": measure(row) + i / 64} for i, row in enumerate(rows)]
+
+
+@pytest.fixture
+def state(command):
+    return lambda: json.loads(command("show c --json")[1])
+
+
+def reordered(rows):
+    return save([dict(reversed(row.items())) | {"well": "A1"} for row in reversed(rows)])
+
+
+def shouted(rows):
+    rows = [{f" {name.upper()}": str(cell).upper() for name, cell in row.items()} for row in rows]
+    return save(rows, title="Plate 1, week 3\n\n", encoding="utf-8-sig")
+
+
+def continental(rows):
+    rows = [{name: str(cell).replace(".", ",") for name, cell in row.items()} for row in rows]
+    return save(rows, delimiter=";")
+
+
+def recalculated(rows):
+    return save([r | {"heat": float(r["heat"]), "solvent": r["solvent"].strip("'")} for r in rows])
+
+
+@pytest.mark.parametrize("saved", [save, reordered, shouted, continental, recalculated])
+def test_what_a_spreadsheet_returns_is_read_rightly(command, plate, state, saved):
+    assert "12 trials answered" in command(f"tell c {saved(plate)}")[1]
+    shown = state()
+    assert (shown["nfev"], shown["outstanding"]) == (12, [])
+    assert [each["fun"] for each in shown["top"]] == sorted(r["value"] for r in plate)[:1:-1]
+
+
+def test_a_workbook_keeps_a_formula_as_text(command, plate, state):
+    command("ask c --again --out plate.xlsx")
+    book = openpyxl.load_workbook("plate.xlsx")
+    for cells in list(book.active.rows)[1:]:
+        assert cells[0].data_type == "s"
+        cells[-1].value = int(cells[0].value == "=1+1")
+    book.save("plate.xlsx")
+    command("tell c plate.xlsx")
+    assert (state()["x"]["solvent"], state()["nfev"]) == ("=1+1", 12)
+    assert not any(row["solvent"].startswith("=") for row in plate)
+
+
+def test_blanks_wait_and_failures_count(command, plate, state):
+    for row, word in zip(plate, ["", " ", "NA", "failed"], strict=False):
+        row["value"] = word
+    command(f"tell c {save(plate)}")
+    assert (state()["nfev"], state()["failures"], len(state()["outstanding"])) == (10, 2, 2)
+    plate[0]["value"] = 99
+    assert "1 trials answered, 10 rows were told before" in command(f"tell c {save(plate)}")[1]
+    assert (state()["nfev"], state()["fun"]) == (11, 99)
+
+
+def test_a_file_counts_once_and_can_be_corrected(command, plate, state):
+    right = max(row["value"] for row in plate)
+    command(f"tell c {save([plate[0] | {'value': 1000}, *plate[1:]])}")
+    before = Path("c").read_bytes()
+    command("tell c results.csv")
+    assert (state()["fun"], Path("c").read_bytes()) == (1000, before)
+    assert "1 values corrected" in command(f"tell c {save(plate, 'fixed.csv')}")[1]
+    assert (state()["fun"], state()["nfev"]) == (right, 12)
+    command(f"tell c {save([plate[3] | {'value': 50}], 'one.csv')} --replace")
+    assert (state()["fun"], state()["nfev"]) == (50, 12)
+
+
+def test_replicates_are_averaged(command, plate, state):
+    command(f"tell c {save([*plate[2:], *(plate[0] | {'value': v} for v in (90, -30))])}")
+    assert state()["fun"] == 30
+    later = [plate[0] | {"value": 60}, plate[1]]
+    for _ in range(2):
+        command(f"tell c {save(later, 'later.csv')}")
+        assert (state()["fun"], state()["top"][0]["fun"]) == (40, 40)
+
+
+def test_rows_that_were_never_asked_for_are_data(command, plate, state):
+    own = {"solvent": "water", "heat": 64, "rate": 0.123456789, "stirred": True, "value": 70}
+    command(f"tell d {save([own])} --space space.toml --maximize")
+    shown = json.loads(command("show d --json")[1])
+    assert (shown["x"] | {"value": shown["fun"]}, shown["nfev"]) == (own, 0)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("heat", 33), ("solvent", "wine"), ("value", "high"), ("heat", "")]
+)
+def test_a_bad_row_is_named_and_nothing_is_stored(command, plate, state, column, cell):
+    plate[7][column] = cell
+    status, _, errors = command(f"tell c {save(plate)}")
+    assert (status, f"results.csv, line 9, column '{column}'" in errors) == (2, True)
+    assert state()["nfev"] == 0
+
+
+def test_no_file_is_lost_and_no_trial(command, plate, state):
+    save(plate, "plate.csv")
+    for out, cause in [("plate.csv", "not told yet"), ("space.toml", "no plate"), ("no/p.csv", "")]:
+        status, _, errors = command(f"ask c -n 3 --out {out}")
+        assert (status, cause in errors, len(state()["outstanding"])) == (2, True, 12)
+    command("tell c plate.csv")
+    command("ask c -n 30 --out plate.csv")
+    trials = [tuple(row.values())[:-1] for row in plate + rows_of("plate.csv")]
+    assert len(set(trials)) == 42
+
+
+def test_show_and_its_report(command, plate):
+    assert "outstanding  12" in command("show c --plot empty.html")[1]
+    command(f"tell c {save(plate)}")
+    assert "what matters heat" in command("show c --plot report.html")[1]
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert (page.count("<img"), page.count('src="data:'), "http" in page) == (3, 3, False)
+
+
+def test_several_objectives(command, plate):
+    command("ask m -n 4 --out two.csv --space space.toml --directions max,min")
+    values = [(1, 1), (2, 2), (0, 3), ("NA", "")]
+    rows = zip(rows_of("two.csv"), values, strict=True)
+    command(f"tell m {save([row | {'value_0': a, 'value_1': b} for row, (a, b) in rows])}")
+    assert json.loads(command("show m --json --plot m.html")[1])["fun"] == [[2, 2], [1, 1]]
+
+
+def test_a_campaign_needs_a_space_and_keeps_its_direction(command, plate):
+    assert "give --space" in command("ask other --out p.csv")[2]
+    assert "another direction" in command("ask c --out p.csv --minimize")[2]
+    assert not Path("other").exists()
