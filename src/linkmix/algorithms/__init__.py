@@ -8,6 +8,7 @@ from linkmix.algorithms.gray_box import GrayBox
 from linkmix.algorithms.interleaved import InterleavedGOMEA
 from linkmix.algorithms.local_search import LocalSearch
 from linkmix.algorithms.ltga import LTGA
+from linkmix.algorithms.ltga2010 import TwoParentLTGA
 from linkmix.algorithms.mo_gomea import MOGOMEA
 from linkmix.algorithms.population_search import PBOLS, PLS
 from linkmix.algorithms.pyramid import P3, Pyramid
@@ -30,5 +31,6 @@ __all__ = [
     "LocalSearch",
     "Pyramid",
     "SimpleGA",
+    "TwoParentLTGA",
     "tournament",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkmix.algorithms.generational import Deme, Generational
 from linkmix.algorithms.selection import tournament
+from linkmix.compiled import jit
 from linkmix.engine import Population, Run, Search, evaluate
 from linkmix.linkage import Family, MarginalProduct, Model, Univariate
 
@@ -30,10 +31,10 @@ class SimpleGA(Generational):
     def vary(self, run: Run, parents: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Uniform crossover of random pairs, which exchanges each group as a whole."""
         pairs = np.resize(run.rng.permutation(len(parents)), (2, (len(parents) + 1) // 2))
-        mothers, fathers = parents[pairs]
-        swap = run.rng.integers(0, 2, (len(mothers), groups.max() + 1), bool)[:, groups]
-        offspring = np.where(swap, fathers, mothers), np.where(swap, mothers, fathers)
-        return np.concatenate(offspring)[: len(parents)]
+        swap = run.rng.integers(0, 2, (pairs.shape[1], groups.max() + 1), bool).take(groups, 1)
+        offspring = parents.take(pairs, 0)
+        offspring ^= (offspring[0] ^ offspring[1]) * swap  # far faster than choosing each gene
+        return offspring.reshape(-1, run.length)[: len(parents)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +46,19 @@ class ECGA(SimpleGA):
     def vary(self, run: Run, parents: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Sampling a group by its observed frequencies is copying it from a random parent."""
         donors = run.rng.integers(0, len(parents), (len(parents), groups.max() + 1), np.int32)
-        length = parents.shape[1]
-        return parents.take((donors * length)[:, groups] + np.arange(length, dtype=np.int32))
+        offspring = np.empty_like(parents)
+        _copy_groups(parents, donors, groups, offspring)
+        return offspring
+
+
+@jit
+def _copy_groups(
+    parents: np.ndarray, donors: np.ndarray, groups: np.ndarray, offspring: np.ndarray
+) -> None:
+    for row in range(len(offspring)):
+        for variable in range(len(groups)):
+            donor = donors[row, np.uint64(groups[variable])]
+            offspring[row, variable] = parents[np.uint64(donor), variable]
 
 
 def _groups(family: Family, length: int) -> np.ndarray:

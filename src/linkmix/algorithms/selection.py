@@ -10,4 +10,5 @@ def tournament(population: Population, n: int, size: int, rng: np.random.Generat
     rounds = -(-n * size // len(population))
     entrants = np.concatenate([rng.permutation(len(population)) for _ in range(rounds)])
     groups = entrants[: n * size].reshape(n, size)
-    return population[groups[np.arange(n), population.fitness[groups].argmax(1)]]
+    winners = groups[np.arange(n), population.fitness.take(groups).argmax(1)]
+    return Population(population.solutions.take(winners, 0), population.scores.take(winners, 0))

@@ -15,6 +15,7 @@ from linkmix.algorithms import (
     InterleavedGOMEA,
     LocalSearch,
     SimpleGA,
+    TwoParentLTGA,
 )
 from linkmix.engine import Algorithm, Climbing
 from linkmix.errors import InputError, one_of, whole_number
@@ -37,6 +38,7 @@ PRESETS: dict[str, Any] = {
     "auto": Auto(),
     "gomea": InterleavedGOMEA(),
     "p3": P3(),
+    "ltga-2010": TwoParentLTGA(),
     "ltga-2015": LTGA(),
     "sga": SimpleGA(),
     "gls": SimpleGA(local_search=LocalSearch()),

@@ -39,7 +39,7 @@ def reproduce(
 def _reproduce_2011(out: Path, *settings: Any) -> None:
     from linkmix.formats.files import write_lines
     from linkmix.plots.paper2011 import draw_figures
-    from linkmix.studies.paper2011 import claims, experiment
+    from linkmix.studies.paper2011 import claims, reproduction
 
     def report(results: "Results") -> None:
         table = claims.claims_table(results)
@@ -47,7 +47,7 @@ def _reproduce_2011(out: Path, *settings: Any) -> None:
         print(table)
         draw_figures(results, out)
 
-    reported(lambda: experiment.reproduce(out, *settings), report, out)
+    reported(lambda: reproduction.reproduce(out, *settings), report, out)
 
 
 def _reproduce_2015(out: Path, quick: bool, workers: int | None, scheduler: str | None) -> None:

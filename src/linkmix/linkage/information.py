@@ -54,7 +54,7 @@ def pair_information(
 
 
 @helper
-def _information(first: float, second: float, joint: float, normalized: bool) -> float:
+def shared_information(first: float, second: float, joint: float, normalized: bool) -> float:
     shared = max(first + second - joint, 0.0)
     if normalized:
         return shared / joint if joint > 0 else 1.0
@@ -106,7 +106,7 @@ def _fill_from_bits(
             c, theirs = both[j], ones[j]
             same = terms[c] + terms[n + c - mine - theirs]
             joint = same + (terms[mine - c] + terms[theirs - c])
-            row[j] = _information(entropy, entropies[j], joint, normalized)
+            row[j] = shared_information(entropy, entropies[j], joint, normalized)
         for j in range(i):
             matrix[j, i] = row[j]
 
@@ -123,20 +123,28 @@ def _fill_from_values(
     part: int,
     parts: int,
 ) -> None:
-    """Count j's values within each run of equal values of i: no table of value pairs is needed."""
-    n = columns.shape[1]
     for i in range(part, len(columns), parts):
-        first, order = columns[i], orders[i]
         for j in range(i + 1):
-            second, joint, start = columns[j], 0.0, 0
-            for at in range(n):
-                counts[second[order[at]]] += 1
-                if at + 1 == n or first[order[at + 1]] != first[order[at]]:
-                    for counted in range(start, at + 1):
-                        value = second[order[counted]]
-                        joint += terms[counts[value]]
-                        counts[value] = 0
-                    start = at + 1
-            matrix[i, j] = matrix[j, i] = _information(
-                entropies[i], entropies[j], joint, normalized
-            )
+            joint = joint_entropy(columns[i], orders[i], columns[j], terms, counts)
+            shared = shared_information(entropies[i], entropies[j], joint, normalized)
+            matrix[i, j] = matrix[j, i] = shared
+
+
+@helper
+def joint_entropy(
+    first: np.ndarray, order: np.ndarray, second: np.ndarray, terms: np.ndarray, counts: np.ndarray
+) -> float:
+    """The joint entropy of two columns. `order` sorts the first, and `counts` holds zeros.
+
+    It counts the second's values within each run of equal first ones, and needs no table.
+    """
+    n, joint, start = len(first), 0.0, 0
+    for at in range(n):
+        counts[second[order[at]]] += 1
+        if at + 1 == n or first[order[at + 1]] != first[order[at]]:
+            for counted in range(start, at + 1):
+                value = second[order[counted]]
+                joint += terms[counts[value]]
+                counts[value] = 0
+            start = at + 1
+    return joint

@@ -9,6 +9,8 @@ from linkmix.compiled import helper, jit
 from linkmix.linkage.family import Context, Family, in_blocks
 from linkmix.linkage.information import entropy_terms, pair_information
 
+_TABLES = 4
+
 
 @dataclass(frozen=True)
 class MarginalProduct:
@@ -40,12 +42,18 @@ def _joint_entropy(
     terms: np.ndarray,
     counts: np.ndarray,
 ) -> float:
+    # Rows take turns at a few tables, so that no count waits for the one before it.
+    last = np.uint64(_TABLES - 1)
     for row in range(len(first)):
-        counts[first[row] * np.uint64(radix) + second[row]] += 1
+        cell = first[row] * np.uint64(radix) + second[row]
+        counts[cell * np.uint64(_TABLES) + (np.uint64(row) & last)] += 1
     entropy = 0.0
     for cell in range(cells):
-        entropy += terms[counts[cell]]
-        counts[cell] = 0
+        count = 0
+        for at in range(cell * _TABLES, (cell + 1) * _TABLES):
+            count += counts[at]
+            counts[at] = 0
+        entropy += terms[count]
     return entropy
 
 
@@ -75,12 +83,13 @@ def _merge_greedily(
 ) -> None:
     """`codes[g]` numbers each solution's instance of group g; `gains` comes in as the pairs' MI.
 
-    No merge of g gains more than `bounds[g]`. That with `partners[g]` did, but may be out of date.
+    No merge of g gains more than `bounds[g]`, which is what its merge with `partners[g]` gained
+    when that was last computed.
     """
     length, n = codes.shape
     cost = math.log2(n + 1)
     # A merge can only pay if (a - 1)(b - 1) < n, which bounds the cells of its table.
-    counts = np.zeros(4 * n + 4, np.uint32)
+    counts = np.zeros(_TABLES * (4 * n + 4), np.uint32)
     partners, bounds = np.zeros(length, np.int64), np.zeros(length, np.float32)
     for a in range(length):
         for g in range(length):

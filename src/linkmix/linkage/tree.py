@@ -11,6 +11,7 @@ from linkmix.linkage.clustering import average_linkage, lay_out
 from linkmix.linkage.family import MAX_LEARNED, Context, Family, in_blocks
 from linkmix.linkage.graph import GraphTree
 from linkmix.linkage.information import pair_information
+from linkmix.linkage.subset_clustering import merge_subsets
 
 _IDENTICAL = 1 - 1e-6
 
@@ -33,14 +34,27 @@ class Tree(Family):
         measure: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> "Tree":
         """Cluster `variables`; this overwrites their float32 matrix, which must not be negative."""
-        length = len(variables)
         children, levels = average_linkage(similarity)
+        # The chain finds merges in another order than the greedy algorithm makes them.
+        order = np.argsort(-levels[:-1], kind="stable")
+        return cls.of_merges(variables, children, levels, order, filtered, measure)
+
+    @classmethod
+    def of_merges(
+        cls,
+        variables: np.ndarray,
+        children: np.ndarray,
+        levels: np.ndarray,
+        order: np.ndarray,
+        filtered: bool,
+        measure: Callable[[np.ndarray], np.ndarray] | None,
+    ) -> "Tree":
+        """`order` lists all merges but the root's, the earliest first."""
+        length = len(variables)
         starts, stops = lay_out(children, length)
         members = np.empty(length, np.uint32)
         members[starts[:length]] = variables
-        # The chain finds merges in another order than the greedy algorithm makes them.
-        newest_first = length + np.argsort(-levels[:-1], kind="stable")[::-1]
-        nodes = np.concatenate([newest_first, np.arange(length)])
+        nodes = np.concatenate([length + order[::-1], np.arange(length)])
         if filtered:  # variables that always agree are only ever exchanged together
             kept = np.ones(len(starts), bool)
             kept[children[levels >= _IDENTICAL]] = False
@@ -52,6 +66,7 @@ class Tree(Family):
 class LinkageTree:
     """Average-linkage clustering on mutual information, plain ("mi") or normalized ("nmi").
 
+    With "subset-nmi", clusters are compared as wholes, as in the first LTGA; that is slower.
     `filtered` drops two clusters that merge at a similarity of 1, and keeps their union.
     """
 
@@ -59,15 +74,19 @@ class LinkageTree:
     filtered: bool = False
 
     def __post_init__(self) -> None:
-        one_of("similarity", self.similarity, ("mi", "nmi"))
+        one_of("similarity", self.similarity, ("mi", "nmi", "subset-nmi"))
 
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
         if run.terms is not None and len(run.space) > MAX_LEARNED:
             return GraphTree().learn(solutions, run)
-        measure = partial(pair_information, solutions, normalized=self.similarity == "nmi")
+        measure = partial(pair_information, solutions, normalized=self.similarity != "mi")
 
         def tree(variables: np.ndarray) -> Tree:
             similarity = measure(variables, spread=run.spread)
-            return Tree.of_similarity(similarity, variables, self.filtered, measure)
+            if self.similarity != "subset-nmi":
+                return Tree.of_similarity(similarity, variables, self.filtered, measure)
+            children, levels = merge_subsets(solutions.T[variables], similarity)
+            order = np.arange(len(variables) - 2)
+            return Tree.of_merges(variables, children, levels, order, self.filtered, measure)
 
         return in_blocks(tree, run)

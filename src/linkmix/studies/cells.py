@@ -26,7 +26,7 @@ Procedure = Generator[Batch, list[RunRecord], T]
 
 @dataclass(frozen=True)
 class Bisection:
-    """Bosman and Thierens (2011), section 5.2."""
+    """The search for the minimal population size (Bosman and Thierens 2011, section 5.2)."""
 
     setup: Setup
     failures: int  # that a population size may have
@@ -66,6 +66,8 @@ class Measurement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cell:
+    """One algorithm on one problem at one size."""
+
     algorithm: str
     problem: str
     setup: Setup
@@ -73,6 +75,7 @@ class Cell:
     bisection: Bisection | None = None
     after: "Cell | None" = None  # a smaller size: if that has no population size, nor has this
     urgency: float = 1.0  # cells run in order of their cost divided by this
+    cpu_limit: float = math.inf  # seconds, after which the search for a population size ends
 
     def measure(self) -> Procedure[Measurement]:
         population: int | None = AS_GIVEN

@@ -1,6 +1,7 @@
 """Estimates with 95% confidence intervals."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,12 +46,29 @@ def exponent(sizes: Sequence[float], costs: Sequence[float]) -> Estimate:
     """The b of the least-squares line log cost = a + b log size."""
     if len(sizes) < 2:
         return Estimate()
+    slope, scatter = _fit(sizes, costs)
+    margin = scatter / (float(np.std(np.log(sizes))) * math.sqrt(len(sizes)))
+    return Estimate(slope, slope - margin, slope + margin)
+
+
+def geometric_mean_of_last(sizes: Sequence[float], costs: Sequence[float], count: int) -> Estimate:
+    """The geometric mean of the last so many costs.
+
+    Its interval comes from how all the costs scatter about a power law in the size, so it covers
+    every kind of noise in them, that of a bisection included.
+    """
+    value = statistics.geometric_mean(costs[-count:])
+    factor = math.exp(_fit(sizes, costs)[1] / math.sqrt(count))
+    return Estimate(value, value / factor, value * factor)
+
+
+def _fit(sizes: Sequence[float], costs: Sequence[float]) -> tuple[float, float]:
+    """The slope of log cost over log size, and Student's 95% margin for the error of one point."""
     x, y = np.log(sizes) - np.mean(np.log(sizes)), np.log(costs) - np.mean(np.log(costs))
     slope, freedom = float(x @ y / (x @ x)), len(sizes) - 2
     if not freedom:
-        return Estimate(slope)
-    margin = stdtrit(freedom, 0.975) * math.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
-    return Estimate(slope, float(slope - margin), float(slope + margin))
+        return slope, math.nan
+    return slope, float(stdtrit(freedom, 0.975) * math.sqrt(((y - slope * x) ** 2).sum() / freedom))
 
 
 def _margin(residuals: np.ndarray) -> float:

@@ -54,7 +54,10 @@ class CellState:
         self.wanted = deque(each for each in instances if each not in self._arrived)
 
     def _advance(self) -> None:
-        while self._answered():
+        while (answered := self._answered()) or self._over_limit:
+            if not answered:
+                self.result, self.wanted = Measurement(None, []), deque()
+                return
             if self.batch.instances != self.cell.instances:
                 self.search += [(self.batch.population, record) for record in self._answer]
             try:
@@ -63,6 +66,11 @@ class CellState:
                 self.result, self.wanted = stop.value, deque()
                 return
             self._open_batch()
+
+    @property
+    def _over_limit(self) -> bool:
+        """A search that has found its population size is always measured."""
+        return self.spent > self.cell.cpu_limit and self.batch.instances != self.cell.instances
 
     def _answered(self) -> bool:
         """Runs count in the order of their seeds, so the answer is the same on any pool."""

@@ -1,10 +1,11 @@
 """What sections 5.3, 6 and 7 claim, as comparisons."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from linkmix.studies.paper2011.comparisons import GROWTH, Claim, Expected, against
 from linkmix.studies.paper2011.experiment import PARTIALLY, PROBLEMS, with_best_variants
-from linkmix.studies.paper2011.variants import ALGORITHMS, PARTIAL, family
+from linkmix.studies.paper2011.variants import ALGORITHMS, BEST, PARTIAL, family
 from linkmix.studies.results import Results
 
 # A difference of under a tenth counts as none, and one of over a factor of two as large.
@@ -130,6 +131,17 @@ def claims_table(results: Results) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in _rows(with_best_variants(results)))
 
 
+def in_doubt(results: Results) -> set[tuple[str, str]]:
+    """The algorithms and problems behind each verdict that is not for the paper."""
+    results = with_best_variants(results)
+    return {
+        (BEST.get((name, problem), name), problem)
+        for claim in chain(*CLAIMS.values())
+        for problem in claim.problems
+        for name in chain(*claim.judge(results, problem).doubtful)
+    }
+
+
 def _rows(results: Results) -> Iterator[list[str]]:
     yield ["Claim", "Measure", "Expected", *PROBLEMS]
     yield ["---"] * 5
@@ -137,5 +149,5 @@ def _rows(results: Results) -> Iterator[list[str]]:
         yield [f"**{section}**", *[""] * 4]
         for claim in claims:
             measure = _NAMES.get(claim.measure) or f"exponent of {_NAMES[claim.measure.split()[0]]}"
-            verdicts = (claim.verdict(results, p) if p in claim.problems else "" for p in PROBLEMS)
-            yield [claim.text, measure, str(claim.expected), *verdicts]
+            verdicts = (claim.judge(results, p) if p in claim.problems else "" for p in PROBLEMS)
+            yield [claim.text, measure, str(claim.expected), *map(str, verdicts)]

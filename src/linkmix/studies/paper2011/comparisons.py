@@ -1,22 +1,31 @@
 """Judging a claim by the ratio between two algorithms."""
 
 import math
-import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from linkmix.studies import estimates
+from linkmix.studies.estimates import Estimate
 from linkmix.studies.paper2011.experiment import PROBLEMS
 from linkmix.studies.results import Results
 
 _SIZES = 3  # that a comparison needs
 GROWTH = " growth"  # ends the name of a measure whose exponents are compared
+HOLDS, UNDECIDED, FAILS, UNMEASURED = "holds", "undecided", "**does not hold**", "not measured"
 
 
 class Expected(NamedTuple):
+    """The range in which a claim puts a ratio."""
+
     low: float = -math.inf
     high: float = math.inf
+
+    def judge(self, estimate: Estimate) -> str:
+        """A verdict needs the whole interval on one side of each bound."""
+        if self.low < estimate.low and estimate.high < self.high:
+            return HOLDS
+        return FAILS if estimate.high <= self.low or self.high <= estimate.low else UNDECIDED
 
     def __str__(self) -> str:
         if self.low == -math.inf:
@@ -31,15 +40,28 @@ class Claim(NamedTuple):
     measure: str = "evaluations"
     problems: Sequence[str] = tuple(PROBLEMS)
 
-    def verdict(self, results: Results, problem: str) -> str:
+    def judge(self, results: Results, problem: str) -> "Verdict":
         found = [compare(results, problem, self.measure, *pair) for pair in self.pairs]
         if not all(found):
-            return "not measured"
-        numbers, reach = (sorted(each) for each in zip(*filter(None, found), strict=True))
-        holds = self.expected.low < numbers[0] and numbers[-1] < self.expected.high
-        shown = [f"{x:+.1f}" if self.measure.endswith(GROWTH) else _rounded(x) for x in numbers]
-        verdict = "holds" if holds else "**does not hold**"
-        return f"{verdict}: {_span(shown)} (up to l = {_span([*map(str, reach)])})"
+            return Verdict(UNMEASURED, "", self.pairs)
+        ratios, reach = zip(*filter(None, found), strict=True)
+        words = [*map(self.expected.judge, ratios)]
+        word = next(each for each in (FAILS, UNDECIDED, HOLDS) if each in words)
+        show = "{:+.1f}".format if self.measure.endswith(GROWTH) else _rounded
+        values, lows, highs = zip(*ratios, strict=True)
+        interval = f"[{show(min(lows))}, {show(max(highs))}]"
+        evidence = f"{_span(values, show)} {interval} (up to l = {_span(reach, str)})"
+        doubtful = [pair for pair, each in zip(self.pairs, words, strict=True) if each != HOLDS]
+        return Verdict(word, evidence, doubtful)
+
+
+class Verdict(NamedTuple):
+    word: str
+    evidence: str
+    doubtful: Sequence[tuple[str, str]]  # the pairs for which the claim is not shown to hold
+
+    def __str__(self) -> str:
+        return f"{self.word}: {self.evidence}" if self.evidence else self.word
 
 
 def against(firsts: str | Sequence[str], seconds: str | Sequence[str]) -> list[tuple[str, str]]:
@@ -50,7 +72,7 @@ def against(firsts: str | Sequence[str], seconds: str | Sequence[str]) -> list[t
 
 def compare(
     results: Results, problem: str, measure: str, first: str, second: str
-) -> tuple[float, int] | None:
+) -> tuple[Estimate, int] | None:
     """The ratio of two algorithms, and the largest size at which both were measured.
 
     One bisection is noisy, so this is the geometric mean over the three largest sizes. For growth,
@@ -63,13 +85,13 @@ def compare(
         return None
     ratios = [ours[size].value / theirs[size].value for size in sizes]
     if name != measure:
-        return estimates.exponent(sizes, ratios).value, sizes[-1]
-    return statistics.geometric_mean(ratios[-_SIZES:]), sizes[-1]
+        return estimates.exponent(sizes, ratios), sizes[-1]
+    return estimates.geometric_mean_of_last(sizes, ratios, _SIZES), sizes[-1]
 
 
 def _rounded(ratio: float) -> str:
     return f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.2g}"
 
 
-def _span(ordered: Sequence[str]) -> str:
-    return " to ".join(dict.fromkeys([ordered[0], ordered[-1]]))
+def _span(numbers: Sequence[float], show: Callable[[float], str]) -> str:
+    return " to ".join(dict.fromkeys([show(min(numbers)), show(max(numbers))]))

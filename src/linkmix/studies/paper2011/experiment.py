@@ -1,25 +1,23 @@
 """The grid of section 5.2."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from linkmix.studies.cells import Cell
 from linkmix.studies.paper2011.variants import ALGORITHMS, BEST, FIGURES, PARTIAL
 from linkmix.studies.results import Results
-from linkmix.studies.running import run_cells
 from linkmix.studies.study import Study
 
 PROBLEMS = {"trap5": "trap", "NK-S1": "nk"}
 SIZES = (10, 15, 20, 25, 35, 50, 70, 100, 200)
 PARTIALLY = ", partial"  # ends the name of an algorithm that evaluates partially
+_CPU_LIMIT = 20 * 60  # seconds for one point, beyond which its curve ends
 _HEADLINE = {
     *PARTIAL,
     *BEST.values(),
     *FIGURES["ECGA, ECGLS and GOMEA"],
     *FIGURES["GOMEA and GOMELS"],
 }
-_PAPER = Study(
+PAPER = Study(
     algorithms=ALGORITHMS,
     problems=PROBLEMS,
     sizes=SIZES,
@@ -27,20 +25,16 @@ _PAPER = Study(
     precision=0.1,
     whole_generations=True,
 )
-_QUICK = replace(_PAPER, sizes=SIZES[:3], runs=40, failures=1, precision=0.25)
-
-
-def reproduce(
-    out: Path, quick: bool, workers: int | None, scheduler: Any, time_limit: float | None = None
-) -> Results:
-    return run_cells(cells(_QUICK if quick else _PAPER), out, workers, scheduler, time_limit, True)
+QUICK = replace(PAPER, sizes=SIZES[:3], runs=40, failures=1, precision=0.25)
 
 
 def cells(study: Study) -> list[Cell]:
     full: dict[tuple, Cell] = {}
     for cell in study.cells():
         after = cell.after and full[_place(cell.after)]
-        full[_place(cell)] = replace(cell, after=after, urgency=_urgency(cell))
+        full[_place(cell)] = replace(
+            cell, after=after, urgency=_urgency(cell), cpu_limit=_CPU_LIMIT
+        )
     # Partial evaluation changes the cost of a run, not its course, so the population size stays.
     partial = replace(study, algorithms={n: ALGORITHMS[n] for n in PARTIAL}, black_box=False)
     return [*full.values()] + [
