@@ -21,7 +21,7 @@ quick = settings(max_examples=40, derandomize=True, deadline=None, database=None
 
 def context(length, terms=None):
     rng = np.random.default_rng(0)
-    return SimpleNamespace(space=Space(length), rng=rng, terms=terms, spread=None)
+    return SimpleNamespace(space=Space(length), rng=rng, terms=terms, spread=None, pause=bool)
 
 
 def joint_entropy(*columns):

@@ -165,7 +165,7 @@ def test_the_marginal_product_model_is_the_greedy_one(seed, values):
     noisy = rng.random((400, 7)) < rng.uniform(0.05, 0.6, 7)
     solutions = np.where(noisy, rng.integers(0, 6, (400, 7)), hidden[:, rng.integers(0, 3, 7)])
     solutions = (solutions % sizes).astype(np.int16)
-    run = SimpleNamespace(space=Space(sizes), rng=rng, spread=None, terms=None)
+    run = SimpleNamespace(space=Space(sizes), rng=rng, spread=None, pause=bool, terms=None)
     assert sorted(MarginalProduct().learn(solutions, run)) == obvious_partition(solutions, sizes)
 
 

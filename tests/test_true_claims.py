@@ -88,3 +88,28 @@ def test_so_is_a_model(name, variable):
     algorithm = linkmix.preset(name, model=Faulty())
     with pytest.raises(InputError, match="variable"):
         linkmix.solve(linkmix.problems.Trap(40), algorithm=algorithm, black_box=True, seed=1)
+
+
+@pytest.mark.parametrize("name", ["lt-gomea", "ecga"])
+def test_time_can_run_out_while_a_model_is_learned(name, monkeypatch):
+    now, pauses = [0.0], []
+
+    class Slow:
+        def learn(self, solutions, run):
+            now[0], pause = 5.0, run.pause
+            run.pause = lambda: pauses.append(pause())
+            linkmix.preset(name).model.learn(solutions, run)
+            pytest.fail("the model was learned to its end")
+
+    monkeypatch.setattr("linkmix.engine.ledger.clock", lambda: now[0])
+    result = linkmix.maximize(sum, 50, algorithm=linkmix.preset(name, model=Slow()), max_seconds=1)
+    assert (result.message, result.fun, pauses) == ("reached max_seconds", result.x.sum(), [])
+
+
+@pytest.mark.parametrize("name", ["lt-gomea", "ecga"])
+def test_learning_in_pieces_changes_no_run(name, monkeypatch):
+    keywords = {"algorithm": name, "seed": 1, "max_evaluations": 3000, "black_box": True}
+    whole = linkmix.solve(linkmix.problems.Trap(30), **keywords)
+    for module in ("clustering", "information", "marginal_product"):
+        monkeypatch.setattr(f"linkmix.linkage.{module}.PIECE", 100)
+    assert linkmix.solve(linkmix.problems.Trap(30), **keywords).linkage.sets == whole.linkage.sets

@@ -95,6 +95,6 @@ def _journalling_improvements(session: Session, replay: Replay) -> Iterator[None
         yield
     finally:
         if stored and record and record > (best.feasibility, best.value):
-            session.history.make_room()  # this call had less time than an earlier one
+            # This call had less time than an earlier one.
             session.enter(stored.genes, stored.outcome._replace(earlier=True))
         ledger.record()

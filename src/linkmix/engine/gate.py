@@ -10,7 +10,7 @@ from linkmix.engine.repair import new_repair
 from linkmix.history import History
 from linkmix.history.archive import Archive, copy, keep_if_best, mark
 from linkmix.history.cache import Cache, store
-from linkmix.history.log import EVALUATION, MAXCV, SECONDS, Log, claim_row, fill_row, needs_room
+from linkmix.history.log import EVALUATION, MAXCV, SECONDS, Log, claim_row, fill_row
 from linkmix.problems.trial import Trial
 from linkmix.space import GENE
 
@@ -88,7 +88,6 @@ def offer(gate: Gate, trial: Trial, evaluation: int) -> tuple[float, float]:
     if row >= 0:
         measured = trial.constraints[: trial.measured]
         fill_row(log, row, evaluation, trial.maxcv, trial.seconds, measured)
-        gate.counts.news += needs_room(log)
     return feasibility, value
 
 
@@ -150,10 +149,8 @@ def merge(gate: Gate, share: Gate) -> int:
     if best.value == gate.archive.value:
         gate.archive.blurred += best.blurred
     for i in range(log.count):
-        row, facts = (
-            claim_row(gate.log, log.genes[i], log.scores[i, 0], log.scores[i, 1]),
-            log.facts[i],
-        )
+        row = claim_row(gate.log, log.genes[i], log.scores[i, 0], log.scores[i, 1])
+        facts = log.facts[i]
         if row >= 0:
             evaluation = counts.evaluations + facts[EVALUATION]
             fill_row(gate.log, row, evaluation, facts[MAXCV], facts[SECONDS], log.constraints[i])

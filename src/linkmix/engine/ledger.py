@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from linkmix.compiled import clock
 from linkmix.engine.gate import Gate
-from linkmix.engine.run import Run
+from linkmix.engine.run import OutOfTime, Run
 from linkmix.errors import InputError
 from linkmix.objective import show
 
@@ -134,6 +134,12 @@ class Ledger:
         """Review, if that has not happened for a while."""
         if clock() - self._looked > _SLICE:
             self.review()
+
+    def pause(self) -> None:
+        """Look up from an algorithm's own work, and end that if time is up."""
+        self.look()
+        if self.reason == TIME:
+            raise OutOfTime
 
     def keep_going(self) -> None:
         """Take back the verdict that the search only repeats itself."""

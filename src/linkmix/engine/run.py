@@ -11,6 +11,7 @@ from linkmix.engine.jobs import Search
 from linkmix.engine.population import Solution
 from linkmix.engine.sampling import Sampler
 from linkmix.history import History
+from linkmix.linkage.family import no_pause
 from linkmix.problems.terms import Terms
 from linkmix.space import GENE
 
@@ -19,6 +20,10 @@ _MAX_GENES = 2**26  # in one population
 
 def max_population(length: int) -> int:
     return max(_MAX_GENES // (length + 16), 2)
+
+
+class OutOfTime(BaseException):
+    """Ends an algorithm in the middle of its own work. An `except Exception` there misses it."""
 
 
 class Run:
@@ -39,6 +44,7 @@ class Run:
         self.linkage: Any = None  # what the result reports as learned
         self.max_population = max_population(self.length)
         self.spread: Callable[[Callable[[int, int], Any]], Any] = _on_one_thread
+        self.pause: Callable[[], object] = no_pause  # long work calls it; it raises once time is up
         self.patience_factor = 1.0
         self.in_flight: dict[Hashable, np.ndarray] = {}  # the runner keeps this
         self.sampler: Sampler | None = None  # under rules

@@ -7,7 +7,7 @@ from typing import Any
 
 from linkmix.engine.jobs import Search, check_genes
 from linkmix.engine.lane import Job
-from linkmix.engine.run import Run
+from linkmix.engine.run import OutOfTime, Run
 from linkmix.errors import InputError
 from linkmix.space import Space
 
@@ -43,6 +43,8 @@ class Scheduler:
             except StopIteration as stop:
                 self._end(task, stop.value)
                 continue
+            except OutOfTime:
+                return None
             if isinstance(request, list):
                 self._fork(task, request)
                 continue

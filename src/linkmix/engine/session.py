@@ -31,6 +31,7 @@ class Session:
         run = self.run = Run(self.history, gate.counts, seed, width or plan.width or 1)
         run.noisy, run.constrained, run.terms = plan.noisy, plan.constrained, plan.terms
         self.ledger = Ledger(run, gate, plan.limits)
+        run.pause = self.ledger.pause
         if plan.space.rules:
             known = [*plan.starts, *(genes for genes, _ in plan.data)]
             run.sampler = Sampler(plan.space.rules, run.rng, known)

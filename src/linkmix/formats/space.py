@@ -11,7 +11,7 @@ _RANGE_KEYS = "min", "max", "step", "log", "when"
 _CHOICE_KEYS = "choices", "ordered", "features", "when"
 _BOUND_KEYS = "min", "max", "equals"
 _LISTED = 64  # a plain range of integers up to this size is given as a list
-MAX_RANGES = 2000  # each can have a table of 30,001 points
+MAX_RANGES = 2000  # each can have a table of 25,001 points
 
 
 def read_space(path: FilePath) -> int | dict[str, Any] | Space:

@@ -11,7 +11,7 @@ from linkmix.objective import Outcome
 from linkmix.space import Space
 
 # Rows are bounded in number, and in genes for long solutions.
-MAX_ROWS, _MAX_GENES = 100_000, 2**26
+MAX_ROWS, _MAX_GENES = 100_000, 2**25
 MAX_COMPILED_ROWS, _MAX_COMPILED_GENES = 4096, 2**20
 MAX_LEADERS = 100
 MAX_COMPILED_CONSTRAINTS = 64
@@ -77,8 +77,7 @@ class History:
         return self._details.get(serial) or self._late_details.get(serial)
 
     def make_room(self) -> None:
-        """Grow what is full. Kernels pause for this."""
-        log.make_room(self.log)
+        """Grow the cache if it is full. Kernels pause for this."""
         if self.cache and self.cache.entries >= self.cache.capacity:
             cache.make_room(self.cache)
 

@@ -13,8 +13,6 @@ from linkmix.history.archive import better, copy, same
 from linkmix.space import GENE
 
 SERIAL, EVALUATION, MAXCV, SECONDS = range(4)  # the columns of `facts`
-_FIRST_GENES = 2**12
-_SPARE = 2  # rows; one turn of the compiled loop can write two
 
 
 @struct
@@ -34,29 +32,19 @@ class Log(Struct):
 
 def new_log(length: int, limit: int, leaders: int, constraints: int = 0) -> Log:
     log = Log(limit=limit, leaders=leaders, bar_feasibility=-math.inf, bar_value=-math.inf)
-    log.genes, log.constraints = np.empty((0, length), GENE), np.empty((0, constraints))
-    log.scores, log.facts = np.empty((0, 2)), np.empty((0, 4))
-    make_room(log)
+    rows = limit + leaders  # the system gives them memory only as they are written
+    log.genes, log.constraints = np.empty((rows, length), GENE), np.empty((rows, constraints))
+    log.scores, log.facts = np.empty((rows, 2)), np.empty((rows, 4))
     return log
-
-
-def make_room(log: Log, rows: int = _SPARE) -> None:
-    """See that so many more rows fit, as far as the log takes them."""
-    most = log.limit + log.leaders
-    if len(log.genes) >= min(log.count + rows, most):
-        return
-    size = min(max(2 * log.count, log.count + rows, _FIRST_GENES // log.genes.shape[1]), most)
-    for name in ("genes", "scores", "facts", "constraints"):
-        old = getattr(log, name)
-        new = np.empty((size, old.shape[1]), old.dtype)
-        new[: log.count] = old[: log.count]
-        setattr(log, name, new)
 
 
 def widen(log: Log, constraints: int) -> None:
     """See that a row has room for so many constraints."""
-    if (more := constraints - log.constraints.shape[1]) > 0:
-        log.constraints = np.pad(log.constraints, ((0, 0), (0, more)), constant_values=np.nan)
+    old, count = log.constraints, log.count
+    if constraints > old.shape[1]:
+        log.constraints = np.empty((len(old), constraints))
+        log.constraints[:count] = np.nan
+        log.constraints[:count, : old.shape[1]] = old[:count]
 
 
 def follow(log: Log, other: Log) -> None:
@@ -64,11 +52,6 @@ def follow(log: Log, other: Log) -> None:
     log.count = log.offered = 0
     log.limit = max(other.limit - other.count, 0)
     log.bar_feasibility, log.bar_value = other.bar_feasibility, other.bar_value
-
-
-@helper
-def needs_room(log: Log) -> bool:
-    return len(log.genes) < min(log.count + _SPARE, log.limit + log.leaders)
 
 
 @helper

@@ -1,24 +1,31 @@
 """Average-linkage clustering (UPGMA) by nearest-neighbour chain, in O(l^2)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from linkmix.compiled import helper, jit
+from linkmix.linkage.family import PIECE, no_pause
 
 _FIELD = 16  # bits for a cluster's size, and for its slot, in a ranking key
 _MASK = 2**_FIELD - 1
 _GONE = -(2**63)
 
 
-def average_linkage(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def average_linkage(
+    similarity: np.ndarray, pause: Callable[[], object] = no_pause
+) -> tuple[np.ndarray, np.ndarray]:
     """Each merge's two children and their similarity. Merge m makes node l + m.
 
     Overwrites `similarity`, a symmetric float32 matrix without negative entries.
     """
     length = len(similarity)
     children, levels = np.empty((length - 1, 2), np.int64), np.empty(length - 1)
-    _merge_all(
-        similarity, similarity.view(np.int32), np.empty((4, length), np.int64), children, levels
-    )
+    bits, work = similarity.view(np.int32), np.zeros((5, length + 1), np.int64)
+    step = max(PIECE // (16 * length), 1)
+    for first in range(0, length - 1, step):
+        pause()
+        _merge(similarity, bits, work, children, levels, first, min(first + step, length - 1))
     return children, levels
 
 
@@ -38,20 +45,23 @@ def _nearest(bits: np.ndarray, ranks: np.ndarray) -> int:
 
 
 @jit
-def _merge_all(
+def _merge(
     similarity: np.ndarray,
     bits: np.ndarray,
     work: np.ndarray,
     children: np.ndarray,
     levels: np.ndarray,
+    first: int,
+    stop: int,
 ) -> None:
+    """Make the merges from `first` up to `stop`. `work` keeps the state between calls."""
     length = len(similarity)
-    ranks, sizes, nodes, chain = work[0], work[1], work[2], work[3]
-    for slot in range(length):
+    ranks, sizes, nodes, chain = work[0, :length], work[1], work[2], work[3]
+    for slot in range(length if first == 0 else 0):
         ranks[slot], sizes[slot], nodes[slot] = _rank(1, slot), 1, slot
         similarity[slot, slot] = -1
-    links = kept = 0
-    for merge in range(length - 1):
+    links, kept = work[4, 0], work[4, 1]
+    for merge in range(first, stop):
         if links == 0:
             chain[0], links = kept, 1
         while True:
@@ -75,6 +85,7 @@ def _merge_all(
         for slot in range(length):
             if ranks[slot] >= 0:
                 similarity[slot, a] = merged[slot]
+    work[4, 0], work[4, 1] = links, kept
 
 
 def lay_out(children: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray]:

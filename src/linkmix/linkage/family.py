@@ -12,6 +12,7 @@ from linkmix.problems.terms import Terms
 from linkmix.space import Space
 
 MAX_LEARNED = 8192  # variables in one matrix of pairs: 270 MB
+PIECE = 2**24  # steps of learning, roughly, between two pauses: some hundredths of a second
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,6 +102,11 @@ class Context(Protocol):
     rng: np.random.Generator
     terms: Terms | None
     spread: Callable[[Callable[[int, int], Any]], Any]
+    pause: Callable[[], object]  # for long work to call now and then; it raises once time is up
+
+
+def no_pause() -> None:
+    """What long work calls where no run sets it a time limit."""
 
 
 @runtime_checkable

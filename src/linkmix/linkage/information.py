@@ -1,12 +1,13 @@
 """Mutual information between all pairs of variables."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from linkmix.compiled import helper, jit, popcount
+from linkmix.linkage.family import PIECE, no_pause
 
 _WORTH_THREADS = 2**18  # pairs times words; a smaller matrix is done before a thread wakes
 
@@ -23,6 +24,7 @@ def pair_information(
     variables: np.ndarray,
     normalized: bool,
     spread: Callable[[Callable[[int, int], Any]], Any] | None = None,
+    pause: Callable[[], object] = no_pause,
 ) -> np.ndarray:
     """MI in bits, or MI over the joint entropy, which is 1 for two constant variables."""
     terms = entropy_terms(len(solutions))
@@ -42,14 +44,19 @@ def pair_information(
             entropies[i] = terms[np.bincount(column)].sum()
         fill, data, depth = _fill_from_values, (columns, orders), len(solutions)
 
-    def work(part: int, parts: int) -> None:
+    pieces = min(1 + matrix.size * depth // PIECE, len(variables))
+
+    def work(piece: int, part: int, parts: int) -> None:
+        part, parts = piece * parts + part, pieces * parts
         counts = np.zeros(max(len(variables), 2**15 if fill is _fill_from_values else 0), np.uint32)
         fill(data[0], data[1], terms, entropies, normalized, counts, matrix, part, parts)
 
-    if spread and matrix.size * depth > _WORTH_THREADS:
-        spread(work)
-    else:
-        work(0, 1)
+    for piece in range(pieces):
+        pause()
+        if spread and matrix.size * depth > _WORTH_THREADS:
+            spread(partial(work, piece))
+        else:
+            work(piece, 0, 1)
     return matrix
 
 
@@ -59,6 +66,12 @@ def shared_information(first: float, second: float, joint: float, normalized: bo
     if normalized:
         return shared / joint if joint > 0 else 1.0
     return shared
+
+
+@helper
+def _share(rows: int, part: int, parts: int) -> tuple[int, int]:
+    """The rows that make up one of so many equal parts of a triangle."""
+    return int(rows * np.sqrt(part / parts)), int(rows * np.sqrt((part + 1) / parts))
 
 
 @jit
@@ -94,7 +107,7 @@ def _fill_from_bits(
     parts: int,
 ) -> None:
     n = np.uint64(len(terms) - 1)
-    for i in range(part, len(ones), parts):
+    for i in range(*_share(len(ones), part, parts)):
         for j in range(i + 1):
             both[j] = 0
         for w in range(len(words)):
@@ -123,7 +136,7 @@ def _fill_from_values(
     part: int,
     parts: int,
 ) -> None:
-    for i in range(part, len(columns), parts):
+    for i in range(*_share(len(columns), part, parts)):
         for j in range(i + 1):
             joint = joint_entropy(columns[i], orders[i], columns[j], terms, counts)
             shared = shared_information(entropies[i], entropies[j], joint, normalized)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkmix.compiled import helper, jit
-from linkmix.linkage.family import Context, Family, in_blocks
+from linkmix.linkage.family import PIECE, Context, Family, in_blocks
 from linkmix.linkage.information import entropy_terms, pair_information
 
 _TABLES = 4
@@ -23,14 +23,21 @@ class MarginalProduct:
 
 def _partition(solutions: np.ndarray, variables: np.ndarray, run: Context) -> Family:
     n, instances = len(solutions), run.space.sizes[variables]
-    information = pair_information(solutions, variables, False, run.spread)
+    information = pair_information(solutions, variables, False, run.spread, run.pause)
     entropies = information.diagonal().astype(float)
     codes = np.ascontiguousarray(solutions[:, variables].T, np.uint32)
     groups = np.arange(len(variables))
-    _merge_greedily(codes, instances, entropies, information, entropy_terms(n), groups)
+    partners, bounds = np.zeros(len(groups), np.int64), np.zeros(len(groups), np.float32)
+    state = codes, instances, entropies, information, entropy_terms(n), groups, partners, bounds
+    rows = max(PIECE // (2 * len(groups)), 1)
+    for first in range(0, len(groups), rows):
+        run.pause()
+        _first_gains(information, instances, n, partners, bounds, first, first + rows)
+    while _merge_greedily(*state, PIECE):
+        run.pause()
     order = np.argsort(groups, kind="stable")
-    bounds = np.flatnonzero(np.diff(groups[order], prepend=-1, append=len(groups)))
-    return Family(variables[order].astype(np.uint32), bounds[:-1], bounds[1:])
+    ends = np.flatnonzero(np.diff(groups[order], prepend=-1, append=len(groups)))
+    return Family(variables[order].astype(np.uint32), ends[:-1], ends[1:])
 
 
 @helper
@@ -73,6 +80,25 @@ def _choose_partner(g: int, gains: np.ndarray, partners: np.ndarray, bounds: np.
 
 
 @jit
+def _first_gains(
+    gains: np.ndarray,
+    instances: np.ndarray,
+    n: int,
+    partners: np.ndarray,
+    bounds: np.ndarray,
+    first: int,
+    stop: int,
+) -> None:
+    """Turn these rows of the pairs' mutual information into what merging each pair gains."""
+    cost = math.log2(n + 1)
+    for a in range(first, min(stop, len(gains))):
+        for g in range(len(gains)):
+            gains[a, g] = n * gains[a, g] - cost * (instances[a] - 1) * (instances[g] - 1)
+        gains[a, a] = 0
+        _choose_partner(a, gains, partners, bounds)
+
+
+@jit
 def _merge_greedily(
     codes: np.ndarray,
     instances: np.ndarray,
@@ -80,27 +106,25 @@ def _merge_greedily(
     gains: np.ndarray,
     terms: np.ndarray,
     groups: np.ndarray,
-) -> None:
-    """`codes[g]` numbers each solution's instance of group g; `gains` comes in as the pairs' MI.
+    partners: np.ndarray,
+    bounds: np.ndarray,
+    steps: int,
+) -> bool:
+    """Merge for about so many steps, and return whether more is to do.
 
-    No merge of g gains more than `bounds[g]`, which is what its merge with `partners[g]` gained
-    when that was last computed.
+    `codes[g]` numbers each solution's instance of group g. No merge of g gains more than
+    `bounds[g]`. Its merge with `partners[g]` gained that much when it was last looked at.
     """
     length, n = codes.shape
     cost = math.log2(n + 1)
     # A merge can only pay if (a - 1)(b - 1) < n, which bounds the cells of its table.
     counts = np.zeros(_TABLES * (4 * n + 4), np.uint32)
-    partners, bounds = np.zeros(length, np.int64), np.zeros(length, np.float32)
-    for a in range(length):
-        for g in range(length):
-            gains[a, g] = n * gains[a, g] - cost * (instances[a] - 1) * (instances[g] - 1)
-        gains[a, a] = 0
-        _choose_partner(a, gains, partners, bounds)
-    while True:
+    while steps > 0:
         a = _greatest(bounds)
         b = partners[a]
         if bounds[a] <= 0:
-            return
+            return False
+        steps -= 2 * length
         if gains[a, b] < bounds[a]:
             _choose_partner(a, gains, partners, bounds)
             continue
@@ -124,3 +148,5 @@ def _merge_greedily(
                 partners[g], bounds[g] = a, gains[a, g]
         _choose_partner(a, gains, partners, bounds)
         bounds[b] = 0
+        steps -= (n + 16) * length
+    return True

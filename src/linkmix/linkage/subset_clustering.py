@@ -1,14 +1,19 @@
 """Clustering by the entropies of whole subsets, as in the first LTGA (Thierens 2010)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from linkmix.compiled import jit
+from linkmix.linkage.family import no_pause
 from linkmix.linkage.information import entropy_terms, joint_entropy, shared_information
 
 _GONE = -1.0
 
 
-def merge_subsets(columns: np.ndarray, similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def merge_subsets(
+    columns: np.ndarray, similarity: np.ndarray, pause: Callable[[], object] = no_pause
+) -> tuple[np.ndarray, np.ndarray]:
     """Each merge's two children and their similarity. Merge m makes node l + m.
 
     Clusters A and B are as similar as (H(A) + H(B)) / H(A, B) - 1, which is one minus the paper's
@@ -24,6 +29,7 @@ def merge_subsets(columns: np.ndarray, similarity: np.ndarray) -> tuple[np.ndarr
     bounds = similarity.max(1)
     children, levels = np.empty((length - 1, 2), np.int64), np.empty(length - 1)
     for merge in range(length - 1):
+        pause()
         a = _closest(similarity, bounds)
         b = similarity[a].argmax()
         children[merge], levels[merge] = (nodes[a], nodes[b]), similarity[a, b]

@@ -8,7 +8,7 @@ import numpy as np
 
 from linkmix.errors import one_of
 from linkmix.linkage.clustering import average_linkage, lay_out
-from linkmix.linkage.family import MAX_LEARNED, Context, Family, in_blocks
+from linkmix.linkage.family import MAX_LEARNED, Context, Family, in_blocks, no_pause
 from linkmix.linkage.graph import GraphTree
 from linkmix.linkage.information import pair_information
 from linkmix.linkage.subset_clustering import merge_subsets
@@ -32,9 +32,10 @@ class Tree(Family):
         variables: np.ndarray,
         filtered: bool = False,
         measure: Callable[[np.ndarray], np.ndarray] | None = None,
+        pause: Callable[[], object] = no_pause,
     ) -> "Tree":
         """Cluster `variables`; this overwrites their float32 matrix, which must not be negative."""
-        children, levels = average_linkage(similarity)
+        children, levels = average_linkage(similarity, pause)
         # The chain finds merges in another order than the greedy algorithm makes them.
         order = np.argsort(-levels[:-1], kind="stable")
         return cls.of_merges(variables, children, levels, order, filtered, measure)
@@ -82,10 +83,10 @@ class LinkageTree:
         measure = partial(pair_information, solutions, normalized=self.similarity != "mi")
 
         def tree(variables: np.ndarray) -> Tree:
-            similarity = measure(variables, spread=run.spread)
+            similarity = measure(variables, spread=run.spread, pause=run.pause)
             if self.similarity != "subset-nmi":
-                return Tree.of_similarity(similarity, variables, self.filtered, measure)
-            children, levels = merge_subsets(solutions.T[variables], similarity)
+                return Tree.of_similarity(similarity, variables, self.filtered, measure, run.pause)
+            children, levels = merge_subsets(solutions.T[variables], similarity, run.pause)
             order = np.arange(len(variables) - 2)
             return Tree.of_merges(variables, children, levels, order, self.filtered, measure)
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MAX_BARS = 15
+MAX_BARS = 15
 _MAX_PANELS = 6
 _MAX_VALUES = 24
 
@@ -25,7 +25,7 @@ def _label(name: object) -> str:
 
 
 def _bars(axes: "Axes", sizes: dict[str, float]) -> None:
-    largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_BARS]
+    largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MAX_BARS]
     axes.barh(range(len(largest)), [sizes[name] for name in largest], height=0.6)
     axes.set_yticks(range(len(largest)), largest)
     axes.set_ylim(max(len(largest), 4) - 0.5, -0.5)
@@ -48,7 +48,7 @@ def plot_importance(result: Result, axes: "Axes") -> None:
 
 def plot_interactions(result: Result, axes: "Axes") -> None:
     """A bar for each of the strongest interactions."""
-    space, strongest = result._evaluations.space, result.interactions[:_MAX_BARS]
+    space, strongest = result._evaluations.space, result.interactions[:MAX_BARS]
     _bars(axes, {" & ".join(_name(v, space) for v in names): size for names, size in strongest})
     axes.set_title("Interactions", fontsize=10)
     axes.set_xlabel("strength")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from linkmix.api import Result, markup
-from linkmix.plots.explanation import effects_figure, plot_importance, plot_interactions
+from linkmix.plots.explanation import MAX_BARS, effects_figure, plot_importance, plot_interactions
 from linkmix.plots.linkage import plot_linkage, shows_linkage
 from linkmix.plots.progress import front_figure, plot_convergence
 from linkmix.plots.style import FORMATS, check_path, new_figure, plain, save
@@ -50,8 +50,10 @@ def plot_result(result: Result, path: str | PathLike, problem: Problem | None = 
     save(figure, path, dpi=150)
 
 
-def _side_by_side(panels: list[Callable[["Axes"], None]], width: float = 5) -> "Figure":
-    figure, [row] = new_figure(1, len(panels), size=(width, 4.4))
+def _side_by_side(
+    panels: list[Callable[["Axes"], None]], size: tuple[float, float] = (5, 4.4)
+) -> "Figure":
+    figure, [row] = new_figure(1, len(panels), size)
     for panel, axes in zip(panels, row, strict=True):
         panel(axes)
     return figure
@@ -71,6 +73,10 @@ def _linkage(result: Result) -> list[Callable[["Axes"], None]]:
     return [partial(plot_interactions, result)] if result.interactions else []
 
 
+def _for_bars(count: int) -> tuple[float, float]:
+    return 7, 1 + 0.25 * min(max(count, 4), MAX_BARS)
+
+
 def _image(figure: "Figure", description: str) -> str:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})
@@ -83,7 +89,7 @@ def _report(result: Result, problem: Problem | None) -> str:
     if several := len(result._evaluations.signs) > 1:
         history = front_figure(result)
     else:
-        history = _side_by_side([partial(plot_convergence, result, problem=problem)], 10)
+        history = _side_by_side([partial(plot_convergence, result, problem=problem)], (10, 3))
     sections = {
         "Best solutions": f"<div>{markup.best_solutions(result, 10)}</div>",
         "History": _image(history, "The values that were measured"),
@@ -91,7 +97,12 @@ def _report(result: Result, problem: Problem | None) -> str:
         "Linkage": "<p>The evaluations show no interaction between variables yet.</p>",
     }
     if panels := _importance(result):
-        parts = [_image(_side_by_side(panels, 7), escape(markup.most_important(result, 8)))]
+        parts = [
+            _image(
+                _side_by_side(panels, _for_bars(len(space))),
+                escape(markup.most_important(result, 8)),
+            )
+        ]
         for i, explanation in enumerate(result._explanations):
             if explanation.effects:
                 which = f"value_{i}" if several else "value"
@@ -99,7 +110,8 @@ def _report(result: Result, problem: Problem | None) -> str:
                 parts.append(_image(effects_figure(explanation, space), "The effect of each value"))
         sections["Importance"] = "".join(parts)
     if panels := _linkage(result):
-        sections["Linkage"] = _image(_side_by_side(panels, 7), "Which variables interact")
+        size = (7, 5) if shows_linkage(result.linkage) else _for_bars(len(result.interactions))
+        sections["Linkage"] = _image(_side_by_side(panels, size), "Which variables interact")
     body = "".join(f"<h2>{name}</h2>{content}" for name, content in sections.items())
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'

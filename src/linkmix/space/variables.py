@@ -14,7 +14,7 @@ import numpy as np
 from linkmix.errors import InputError, whole_number
 
 MAX_VALUES = 32_767
-GRID = 30_001  # points for a range that has more values; round numbers divide its 30,000 steps
+GRID = 25_001  # points for a range that has more values; 1 / 25,000 has few decimal digits
 _DIGITS = 13  # of a point; the further ones hold only rounding errors
 _LARGEST_INTEGER = 2**53
 
@@ -231,8 +231,13 @@ def _points(low: float, high: float, step: float | None, log: bool) -> np.ndarra
             return np.unique(low + step * steps.astype(np.int64))
         points = low + step * steps
     magnitudes = points if log else max(abs(low), abs(high))
+    digits = _DIGITS
+    if log and step is None and low < high:  # just enough to tell neighbours apart
+        digits = min(
+            2 - math.floor(math.log10(np.ptp(np.log([low, high])) / GRID + 1e-99)), _DIGITS
+        )
     with np.errstate(all="ignore"):
-        scale = 10.0 ** (_DIGITS - np.ceil(np.log10(magnitudes)))
+        scale = 10.0 ** (digits - np.ceil(np.log10(magnitudes)))
         rounded = np.where(scale < 1, np.rint(points * scale) * np.rint(1 / scale), points)
         rounded = np.where((scale >= 1) & (scale <= 1e22), np.rint(points * scale) / scale, rounded)
     rounded[0] = low

@@ -31,7 +31,6 @@ class DirectRunner:
                     self._plan.repeat_failure(lane.trial)
         finally:
             if unverified(lane):
-                ledger.history.make_room()
                 flush.run(gate, lane)
 
 

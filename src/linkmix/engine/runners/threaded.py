@@ -70,7 +70,6 @@ class ThreadedRunner:
         finally:
             for share in self._active:
                 if unverified(share.lane):
-                    ledger.history.make_room()
                     flush.run(ledger.gate, share.lane)
 
     def _divide(self, task: Task) -> None:
@@ -119,7 +118,6 @@ class ThreadedRunner:
         while share.status == PAUSED and counts.evaluations < share.budget and not self._abort:
             if best.feasibility == 0 and best.value >= bounds.goal:
                 return
-            log.make_room(gate.log)
             bounds.evaluations = min(share.budget, counts.evaluations + ledger.slice)
             before, share.status = clock(), step(gate, share.lane)
             ledger.pace(clock() - before, counts.evaluations >= bounds.evaluations)
@@ -127,7 +125,6 @@ class ThreadedRunner:
                 self._abort = True
 
     def _merge(self, share: _Share) -> None:
-        log.make_room(self._ledger.gate.log, share.gate.log.count + 2)
         merge.run(self._ledger.gate, share.gate)
         self._ledger.record()
 
