@@ -13,13 +13,13 @@ from linkmix.studies.paper2011.claims import CLAIMS, LESS, NOT_FLATTER, claims_t
 from linkmix.studies.paper2011.comparisons import FAILS, GROWTH, HOLDS, UNDECIDED, Claim, against
 from linkmix.studies.paper2011.reproduction import favouring
 from linkmix.studies.paper2011.variants import ALGORITHMS, PARTIAL
-from linkmix.studies.results import BEYOND, DONE, Row
+from linkmix.studies.results import BEYOND, DONE, CellSummary
 from linkmix.studies.running import run_cells
 
 
 def made_up(**curves):
     return Results(
-        Row(name, "trap5", size, DONE, evaluations=Estimate(count))
+        CellSummary(name, "trap5", size, DONE, evaluations=Estimate(count))
         for name, curve in curves.items()
         for size, count in curve.items()
     )

@@ -17,7 +17,7 @@ _PARTNERS = 256
 
 @dataclass
 class Deme:
-    """One population on its way."""
+    """A population, with the state that its algorithm keeps between generations."""
 
     population: Population
     stagnation: np.ndarray  # for each solution, the generations since it last gained
@@ -27,7 +27,10 @@ class Deme:
 
 @dataclass(frozen=True, kw_only=True)
 class Generational:
-    """Subclasses define `generation`. Without a population size, it doubles at each restart."""
+    """The base of algorithms that evolve a population; subclasses define `generation`.
+
+    Without a population size, it restarts with twice the size whenever it has converged.
+    """
 
     population_size: int | None = None
     model: Model = field(default_factory=LinkageTree)
@@ -105,7 +108,7 @@ def _conclude(run: Run, deme: Deme) -> Search[None]:
 
 
 def _other_values(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
-    """A small population holds both values of a bit, but few of a variable's thousand."""
+    """Copies of x with each other value of a variable, most of which a small population lacks."""
     values = other_values(run.space, variable, int(x[variable]))
     trials = np.tile(x, (len(values), 1))
     trials[:, variable] = values
@@ -113,7 +116,7 @@ def _other_values(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
 
 
 def _exchanges(run: Run, x: np.ndarray, variable: int) -> np.ndarray:
-    """At the edge of a constraint, one variable can gain only if another gives way."""
+    """Copies of x in which a variable swaps values with another, as a constraint may require."""
     partners = run.rng.permutation(np.flatnonzero(x != x[variable]))[:_PARTNERS]
     trials = np.tile(x, (len(partners), 1))
     trials[:, variable], trials[np.arange(len(partners)), partners] = x[partners], x[variable]

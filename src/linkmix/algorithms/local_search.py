@@ -40,7 +40,7 @@ class LocalSearch:
         family: Family | None = None,
         genepool: np.ndarray | None = None,
     ) -> Search[Population]:
-        """Before anything is learned, `family` is None and the structure is univariate."""
+        """Climb from each solution. Without a `family`, as at the start, flip single variables."""
         if family is None or self.along == "univariate":
             family = Family.singletons(run.rng.permutation(run.length))
         elif self.max_size:

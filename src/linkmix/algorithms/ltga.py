@@ -12,7 +12,7 @@ from linkmix.linkage import Family, LinkageTree, Model
 
 @dataclass(frozen=True, kw_only=True)
 class LTGA(Generational):
-    """Its population-size-free scheme is the restarts at n = 1, 2, 4, ..., which share nothing."""
+    """Mixes each solution along a tree. Without a population size, it restarts at 1, 2, 4, ..."""
 
     model: Model = field(default_factory=lambda: LinkageTree("mi"))
     mixing: Mixing = Mixing(forced_improvement=True)  # noqa: RUF009

@@ -12,7 +12,10 @@ from linkmix.space import GENE
 
 @dataclass(frozen=True, kw_only=True)
 class P3:
-    """`growth` is the factor by which a level grows before its model is learned again."""
+    """The parameter-less population pyramid.
+
+    `growth` is the factor by which a level grows before its model is learned again.
+    """
 
     model: Model = field(default_factory=lambda: LinkageTree("nmi", filtered=True))
     mixing: Mixing = Mixing(order="smallest", donor_search=True)  # noqa: RUF009
@@ -31,6 +34,8 @@ class P3:
 
 
 class Level:
+    """The solutions on one level of the pyramid, and the model learned from them."""
+
     def __init__(self, length: int) -> None:
         self._rows = np.empty((4, length), GENE)
         self.size = 0

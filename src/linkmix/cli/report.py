@@ -19,7 +19,7 @@ _SHOWN_OF_FRONT = 30
 
 @contextmanager
 def prints_to_stderr() -> Iterator[None]:
-    """What an objective prints is no result, whether from Python, C or a worker process."""
+    """Send all that is printed inside to standard error, also from C or a worker process."""
     saved = os.dup(1)
     os.dup2(2, 1)
     try:

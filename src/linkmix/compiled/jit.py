@@ -99,7 +99,7 @@ def _with_silent_overflow(function: F) -> F:
 
 
 def _stamp_of(function: Callable[..., Any]) -> str | None:
-    """None for a function without a source file, such as one typed at a prompt."""
+    """The digest of a function's sources, or None if it has no file, as at a prompt."""
     path = Path(inspect.getfile(function))
     return stamp(path) if path.is_file() else None
 

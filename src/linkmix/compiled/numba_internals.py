@@ -71,7 +71,7 @@ def keep_on_disk(compiled: Any, stamp: str, on_miss: Callable[[], None]) -> None
 
 
 def _replace(owner: Any, name: str, value: Any) -> None:
-    """Plain assignment would still succeed after Numba had renamed the attribute."""
+    """Set a private attribute of Numba's, and fail if it no longer exists under that name."""
     if not hasattr(owner, name):
         raise ImportError(f"linkmix does not work with Numba {numba.__version__}: {name} is gone")
     setattr(owner, name, value)

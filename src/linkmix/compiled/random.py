@@ -10,6 +10,8 @@ _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 @struct
 class Stream(Struct):
+    """The state of a random number generator that kernels can use."""
+
     state: int
 
 

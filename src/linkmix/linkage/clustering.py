@@ -31,7 +31,7 @@ def average_linkage(
 
 @helper
 def _rank(size: int, slot: int) -> int:
-    """Among equally similar clusters the smallest wins, which keeps the tree balanced."""
+    """The key that breaks ties for the smaller cluster, which keeps the tree balanced."""
     return (_MASK - size) << _FIELD | slot
 
 

@@ -111,6 +111,8 @@ def no_pause() -> None:
 
 @runtime_checkable
 class Model(Protocol):
+    """Anything that chooses sets of variables from a population."""
+
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
         """The sets to vary together, given solutions, one a row."""
 

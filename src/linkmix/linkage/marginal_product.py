@@ -14,7 +14,10 @@ _TABLES = 4
 
 @dataclass(frozen=True)
 class MarginalProduct:
-    """Minimizes log2(n + 1) * (parameters) + n * (entropy), summed over the groups."""
+    """Partitions the variables so that the population's description is short.
+
+    Its length is log2(n + 1) * (parameters) + n * (entropy), summed over the groups.
+    """
 
     def learn(self, solutions: np.ndarray, run: Context) -> Family:
         family = in_blocks(lambda variables: _partition(solutions, variables, run), run)

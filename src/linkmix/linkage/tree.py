@@ -50,7 +50,7 @@ class Tree(Family):
         filtered: bool,
         measure: Callable[[np.ndarray], np.ndarray] | None,
     ) -> "Tree":
-        """`order` lists all merges but the root's, the earliest first."""
+        """The tree of these merges. `order` lists all but the root's, the earliest first."""
         length = len(variables)
         starts, stops = lay_out(children, length)
         members = np.empty(length, np.uint32)

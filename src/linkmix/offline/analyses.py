@@ -19,7 +19,7 @@ _HARDEST, _HALF, _OVERLAP = 5, 6, 7  # streams of seeds, after those of learning
 
 
 def maximum_cut(problem: MaxCut) -> float:
-    """By enumeration, for up to about 28 vertices: one matrix product pairs all half-solutions."""
+    """The greatest cut, by enumeration, which is quick for up to about 28 vertices."""
     length, half = problem.length, problem.length // 2
     weights = np.zeros((length, length), np.float32)
     np.add.at(weights, tuple(np.sort(problem.edges).T), problem.weights)
@@ -42,7 +42,7 @@ def _online_runs(instance: Instance, seed: int, turns: range, algorithm: LTGA) -
 
 
 def hardest(experimenter: Experimenter, instances: Sequence[Instance], seed: int) -> int:
-    """The position of the one on which online LTGA spends most.
+    """The position of the instance on which online LTGA spends most.
 
     Each round keeps the hardest third, and makes three times as many runs on each.
     """

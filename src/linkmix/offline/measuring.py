@@ -78,7 +78,7 @@ def _limits(experimenter: Experimenter, share: float, most: float = math.inf) ->
 
 
 def reachable_target(experimenter: Experimenter, problem: Problem, seed: int) -> float:
-    """Where no optimum is known: the median best value of a few runs that the budget can afford."""
+    """A target for a problem without a known optimum: the median result of a few short runs."""
     experimenter.activity = f"choosing a target for {problem.name}"
     beyond = problem.sign * math.inf
     instance = Instance.of(problem, beyond if problem.optimum is None else problem.optimum)
@@ -95,7 +95,7 @@ def reachable_target(experimenter: Experimenter, problem: Problem, seed: int) ->
 def online_means(
     experimenter: Experimenter, instances: Sequence[Instance], seed: int, until: float
 ) -> list[float]:
-    """Rough means, which scale the scores and their caps. Refuses what is too hard to learn on."""
+    """Roughly what online LTGA spends on each instance, which scales the scores and caps."""
     limits = _limits(experimenter, 0.1)
     rounds = math.ceil(_BASELINE_RUNS / _AT_ONCE / len(instances))
     experiments = (

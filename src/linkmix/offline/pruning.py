@@ -13,7 +13,7 @@ _MODELS_A_LEVEL = 30  # for each bit
 
 
 class Pruning:
-    """`run` goes on until the stage's budget is spent; `finalists` are then its best models."""
+    """Searches the subsets of a tree's sets until the stage's budget is spent."""
 
     def __init__(self, scorer: Scorer, start: Pruned) -> None:
         self._scorer, self._start = scorer, start

@@ -30,6 +30,8 @@ _GENERATIONS = 6  # of which the mutual information is kept
 
 @dataclass(frozen=True)
 class Instance:
+    """A problem in its fastest form, with the value that runs on it must reach."""
+
     problem: Problem
     target: float
     identity: str  # taken before any run, since running may change the problem's attributes
@@ -51,8 +53,11 @@ class Instance:
 
     @property
     def stackable(self) -> bool:
-        """Whether stacked runs cost what single ones do, which have a cache for Python code and
-        try the missing values of larger alphabets."""
+        """Whether many runs can share the engine's jobs and still cost what single runs do.
+
+        That is not so for Python code, whose single runs have a cache, or beyond bits, where they
+        try the values that a population lacks.
+        """
         problem = self.problem
         function = getattr(problem, "function", problem)
         compiled = isinstance(function, CompiledProblem) or is_jitted(function)

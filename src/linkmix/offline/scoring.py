@@ -30,13 +30,15 @@ _CONTENDERS = 0.35  # the share of recent models that sets the bar
 
 @dataclass(slots=True)
 class Tally:
+    """The cost and the successes of a model's runs so far."""
+
     blocks: int = 0
     cost: float = 0.0
     solved: float = 0.0
 
     @property
     def score(self) -> float:
-        """Dividing by the solved runs, not by all, leaves a model no gain from the cap."""
+        """The cost of all runs over the number solved, so giving up at the cap gains nothing."""
         return self.cost / max(self.solved, 0.5) if self.blocks else math.inf
 
     def bound(self, errors: float) -> float:
@@ -89,7 +91,7 @@ class Scorer:
                 return
 
     def ranked(self, models: Iterable[Sets]) -> list[Sets]:
-        """Best first, by a bound that distrusts a lucky score from few runs."""
+        """The models, best first. A score from few runs counts as worse, since it may be luck."""
         errors = 0 if self.exact else 3
         distinct = dict.fromkeys(models)
         return sorted(distinct, key=lambda model: self.tallies.get(model, Tally()).bound(errors))

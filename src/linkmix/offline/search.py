@@ -23,6 +23,8 @@ _TREES_END = {"joint": 0.72, "staged": 0.45, "paper": 0.45}
 
 @dataclass(frozen=True)
 class Learned:
+    """A tree, the sets that pruning kept of it, and what they gain on each instance."""
+
     tree: Sets
     sets: Sets
     gains: list[Gain]
@@ -70,7 +72,7 @@ def learn(
 def _information(
     experimenter: Experimenter, instances: Sequence[Instance], online: Sequence[float], seed: int
 ) -> np.ndarray:
-    """The mean over the instances, for about the cost of ten online runs."""
+    """Mutual information as online LTGA sees it, averaged over the instances."""
     experimenter.activity, experiments = "watching a population", []
     for i, instance in enumerate(instances):
         size = max(int(online[i] / instance.problem.length / len(instances)), 16)
@@ -81,7 +83,7 @@ def _information(
 
 
 def _winner(scorer: Scorer, finalists: list[Pruned], until: float) -> Pruned:
-    """The best score of a long search is a lucky one, so the finalists race on further seeds."""
+    """The best of the finalists, which race on further seeds because their scores are lucky."""
     by_model = {each.sets: each for each in finalists}
     if not scorer.exact:
         with scorer.experimenter.stage("racing the finalists", until):

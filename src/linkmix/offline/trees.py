@@ -18,7 +18,7 @@ _FINALISTS = 12
 
 
 class Pruned(NamedTuple):
-    """A tree's sets, and one bit for each. `cover` also keeps the variables that it leaves out."""
+    """A tree's sets, with a bit that keeps each. With `cover`, left-out variables stand alone."""
 
     tree: Sets
     kept: tuple[bool, ...]
@@ -35,7 +35,11 @@ class Pruned(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoding:
-    """A point holds the similarity of each pair and, if `joint`, a gene that keeps each set."""
+    """Turns iAMaLGaM's points into trees.
+
+    A point holds the similarity of each pair of variables and, if `joint`, a gene for each set that
+    says whether to keep it.
+    """
 
     length: int
     joint: bool
@@ -99,7 +103,7 @@ def best_start(scorer: Scorer, encoding: Encoding, information: np.ndarray) -> n
 
 
 class TreeSearch:
-    """`run` goes on until the stage's budget is spent; `finalists` are then its best models."""
+    """Searches trees with iAMaLGaM until the stage's budget is spent."""
 
     def __init__(self, scorer: Scorer, encoding: Encoding, start: np.ndarray | None) -> None:
         """Without a start, the search is the paper's: full covariance, from random matrices."""

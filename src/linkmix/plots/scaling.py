@@ -98,7 +98,7 @@ def _panel(
 
 
 def _label_short_range(axes: "Axes") -> None:
-    """Powers of ten alone would leave it with one label, or none."""
+    """Label an axis so short that powers of ten would give it one label, or none."""
     from matplotlib.ticker import LogLocator
 
     low, high = axes.get_ylim()

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Batch(NamedTuple):
-    """Runs to make. They are answered in order, up to the first failure beyond those tolerated."""
+    """The runs that a cell needs next. It gets them in order, up to one failure too many."""
 
     setup: Setup
     population: int
@@ -60,6 +60,8 @@ class Bisection:
 
 
 class Measurement(NamedTuple):
+    """A cell's population size, and the fresh runs that were made with it."""
+
     population: int | None  # None if no size is good enough
     records: list[RunRecord]
 

@@ -10,12 +10,15 @@ from scipy.special import betaincinv, stdtrit
 
 
 class Estimate(NamedTuple):
+    """A value with the two ends of its 95% confidence interval."""
+
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
 
 
 def mean(samples: Sequence[float]) -> Estimate:
+    """The mean, with Student's interval."""
     with np.errstate(invalid="ignore"):  # infinities are ordinary values
         value = float(np.mean(samples))
         margin = _margin(np.array(samples) - value)
@@ -36,7 +39,7 @@ def cost_per_success(costs: Sequence[float], successes: Sequence[bool]) -> Estim
 
 
 def proportion(hits: int, total: int) -> Estimate:
-    """With Clopper and Pearson's interval."""
+    """The share of hits, with Clopper and Pearson's interval."""
     low = betaincinv(hits, total - hits + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, total - hits, 0.975) if hits < total else 1.0
     return Estimate(hits / total, float(low), float(high))

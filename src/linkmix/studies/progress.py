@@ -11,6 +11,8 @@ from linkmix.studies.state import CellState
 
 
 class StudyProgress:
+    """Shows how many of a study's cells are done, and estimates the time left."""
+
     def __init__(self, states: Sequence[CellState], time_limit: float) -> None:
         self._works, self._time_limit = states, time_limit
         self._start, self._display = time.monotonic(), ProgressDisplay()
@@ -26,7 +28,7 @@ class StudyProgress:
         self._display.show(text, elapsed / (elapsed + left))
 
     def _seconds_left(self, elapsed: float) -> float:
-        """The pace so far tells how much the workers add, and the overheads take."""
+        """The forecast cost of the remaining runs, at the pace of the workers so far."""
         costs = {state: state.cost() for state in self._works}
         usual = statistics.fmean([cost for cost in costs.values() if cost] or [0])
         left = sum(

@@ -22,7 +22,7 @@ _ESTIMATED = ("success_rate", *COSTS, "value")
 
 
 @dataclass
-class Row:
+class CellSummary:
     """An algorithm on a problem at a size. Where runs have a goal, costs are per success."""
 
     algorithm: str
@@ -48,10 +48,10 @@ class Row:
         return getattr(self, measure)
 
 
-def row_of(state: CellState) -> Row:
+def row_of(state: CellState) -> CellSummary:
     cell, result = state.cell, state.result
     status = UNFINISHED if result is None else BEYOND if result.population is None else DONE
-    row = Row(cell.algorithm, cell.problem, cell.setup.size, status, search=state.search)
+    row = CellSummary(cell.algorithm, cell.problem, cell.setup.size, status, search=state.search)
     if result is None or result.population is None:
         return row
     row.population_size = result.population or getattr(
@@ -70,7 +70,7 @@ def row_of(state: CellState) -> Row:
 
 
 def _cost(record: RunRecord, name: str) -> float:
-    """A run that never hits its goal costs all its evaluations."""
+    """One of a run's costs. If it never hit its goal, all its evaluations count as `best_at`."""
     return (
         record.evaluations
         if name == "best_at" and record.solved is False
@@ -79,18 +79,18 @@ def _cost(record: RunRecord, name: str) -> float:
 
 
 class Results:
-    """`results[algorithm, problem, size]` is one of the `rows`."""
+    """A study's summary. `results[algorithm, problem, size]` is one of its `rows`."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[CellSummary]) -> None:
         self.rows = list(rows)
-        self._series: dict[tuple[str, str], dict[int, Row]] = {}
+        self._series: dict[tuple[str, str], dict[int, CellSummary]] = {}
         for row in self.rows:
             self._series.setdefault((row.algorithm, row.problem), {})[row.size] = row
         self.algorithms = list(dict.fromkeys(row.algorithm for row in self.rows))
         self.problems = list(dict.fromkeys(row.problem for row in self.rows))
         self.finished = all(row.status != UNFINISHED for row in self.rows)
 
-    def __getitem__(self, place: tuple[str, str, int]) -> Row:
+    def __getitem__(self, place: tuple[str, str, int]) -> CellSummary:
         return self._series[place[:2]][place[2]]
 
     def curve(self, algorithm: str, problem: str, measure: str) -> dict[int, Estimate]:
@@ -144,7 +144,7 @@ class Results:
         )
 
 
-def _texts(row: Row) -> list[str]:
+def _texts(row: CellSummary) -> list[str]:
     place = [row.problem, str(row.size), row.algorithm]
     if row.status != DONE:
         return [*place, row.status]

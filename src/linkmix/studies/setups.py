@@ -35,7 +35,7 @@ class RunRecord(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """`key` digests all that shapes the runs, so stored ones are reused only while they match."""
+    """All that shapes a run but its seed and population size. Runs are stored under `key`."""
 
     key: str
     algorithm: Any
@@ -99,7 +99,7 @@ def goal_of(problem: Problem, target: float | None) -> float | None:
 
 @dataclass
 class _ToGenerationEnd:
-    """The 2011 paper looks for the optimum only between generations."""
+    """Runs an algorithm as in the 2011 paper, looking for the goal only between generations."""
 
     algorithm: Any
     goal: float

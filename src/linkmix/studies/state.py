@@ -37,7 +37,7 @@ class CellState:
             self._advance()
 
     def take(self, seconds: float, share: int) -> list[int]:
-        """Instances for about so many seconds, and at most one such share of those left."""
+        """Hand out instances for about so many seconds of runs, and at most 1 / `share` of all."""
         count = len(self._answer) * seconds / max(self._batch_seconds, 1e-6)
         count = min(count, len(self.wanted) / share)
         return [self.wanted.popleft() for _ in range(max(int(count), 1))]
@@ -73,7 +73,10 @@ class CellState:
         return self.spent > self.cell.cpu_limit and self.batch.instances != self.cell.instances
 
     def _answered(self) -> bool:
-        """Runs count in the order of their seeds, so the answer is the same on any pool."""
+        """Take in the runs that have arrived, and return whether the batch is complete.
+
+        They count in the order of their seeds, so the answer is the same on any pool.
+        """
         instances = self.batch.instances
         while len(self._answer) < len(instances) and self.failures <= self.batch.tolerated:
             record = self._arrived.get(instances[len(self._answer)])
@@ -103,7 +106,7 @@ class CellState:
         return max(last.spent * growth, 1.2 * self.spent)
 
     def priority(self) -> float:
-        """Least first. A search gives way to others only once it has taken twice its forecast."""
+        """The lowest runs first. A search is put back once it has taken twice its forecast."""
         if not self.cell.bisection:
             return self.cost() or 0.0
         last, growth = self._growth()

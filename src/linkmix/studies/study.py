@@ -34,7 +34,7 @@ class Generated:
 
 @contextmanager
 def within(place: object) -> Iterator[None]:
-    """Say where a mistake is."""
+    """Put the place before the message of any InputError that is raised inside."""
     try:
         yield
     except InputError as error:
@@ -51,7 +51,7 @@ def _given(problem: Problem, size: int, seed: int) -> Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """See docs/studies.md for the settings."""
+    """Which algorithms to run on which problems, and how. docs/studies.md lists the settings."""
 
     algorithms: Mapping[str, Any] | Sequence[Any]
     problems: Mapping[str, Any] | Sequence[Any]
@@ -86,7 +86,7 @@ class Study:
         Options(**self._options())
 
     def cells(self) -> list[Cell]:
-        """Checks every algorithm and problem, so that no mistake waits until hours have passed."""
+        """The points of the grid. Making them checks all settings, before any run has started."""
         algorithms, problems = (
             _named("algorithms", self.algorithms),
             _named("problems", self.problems),
@@ -120,7 +120,7 @@ class Study:
                 yield previous[name]
 
     def _options(self) -> dict[str, Any]:
-        """With a budget there is no stall rule, so only the paper's rules end a run."""
+        """The keywords of each run. There is always a budget, which turns the stall rule off."""
         names = ("max_evaluations", "max_seconds", "target", "black_box")
         given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         limit = PAPER_LIMIT if self.max_seconds is None else NO_LIMIT
@@ -147,7 +147,7 @@ class Study:
                 )
 
     def _bisection(self, setup: Setup, largest: int) -> Bisection | None:
-        """An algorithm that has a population size, or needs none, runs as it is given."""
+        """The search for a population size, or None if the algorithm has one or needs none."""
         if (
             not self.minimal_population
             or getattr(setup.algorithm, "population_size", 0) is not None

@@ -34,6 +34,8 @@ class Expected(NamedTuple):
 
 
 class Claim(NamedTuple):
+    """A statement of the paper, as the range in which some ratios of algorithms should lie."""
+
     text: str
     pairs: Sequence[tuple[str, str]]  # it must hold for each
     expected: Expected
@@ -56,6 +58,8 @@ class Claim(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """What the measurements say about a claim on one problem."""
+
     word: str
     evidence: str
     doubtful: Sequence[tuple[str, str]]  # the pairs for which the claim is not shown to hold
@@ -65,7 +69,7 @@ class Verdict(NamedTuple):
 
 
 def against(firsts: str | Sequence[str], seconds: str | Sequence[str]) -> list[tuple[str, str]]:
-    """Each of the first with each other of the second."""
+    """All pairs of one of the first algorithms and another of the second."""
     lists = ([each] if isinstance(each, str) else each for each in (firsts, seconds))
     return [(first, second) for first, second in product(*lists) if first != second]
 

@@ -54,7 +54,7 @@ def _place(cell: Cell) -> tuple:
 
 
 def _urgency(cell: Cell) -> float:
-    """A run that is stopped early has every comparison, and got furthest with the main ones."""
+    """The priority of a cell, such that a reproduction cut short still has every comparison."""
     if cell.algorithm == "LT-GOMEA":
         return 100
     return 20 if cell.setup.size in SIZES[:3] else 4 if cell.algorithm in _HEADLINE else 1

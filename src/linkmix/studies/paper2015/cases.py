@@ -20,6 +20,8 @@ _OVERLAP_RUNS = 100
 
 
 class Case(NamedTuple):
+    """A problem at one size, with the budgets for learning its linkage."""
+
     kind: str
     length: int
     staged: float  # evaluations for a tree and its pruning, one after the other as in the paper
@@ -28,6 +30,8 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class CaseResult:
+    """What learning and the analyses found for a case."""
+
     kind: str
     length: int
     instance: int  # its seed

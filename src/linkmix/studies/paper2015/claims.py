@@ -11,7 +11,9 @@ from linkmix.studies.estimates import exponent
 from linkmix.studies.paper2015.cases import LARGE, NAMES, RANDOM, CaseResult, important_sets
 
 
-class Claim(NamedTuple):
+class JudgedClaim(NamedTuple):
+    """A statement of the paper, with whether the measurements bear it out."""
+
     text: str
     holds: bool
     evidence: str
@@ -51,7 +53,7 @@ def _kept(learned: Learned, smallest: int = 1, largest: float = np.inf) -> float
 
 
 def _beats(cost: Cost, other: Cost) -> bool:
-    """By more than two standard errors."""
+    """Whether the first cost is lower by more than two standard errors."""
     factor, error = ratio(other, cost)
     return factor - 2 * error > 1 and not cost.unsolved
 
@@ -64,7 +66,7 @@ def _times(name: str, slow: Cost, fast: Cost) -> str:
     return "{}: {:.2f}x ± {:.2f}".format(name, *ratio(slow, fast))
 
 
-def claims(results: Sequence[CaseResult]) -> list[Claim]:
+def claims(results: Sequence[CaseResult]) -> list[JudgedClaim]:
     series = {kind: [each for each in results if each.kind == kind] for kind in NAMES}
     largest = [series[kind][-1] for kind in RANDOM]
     return [
@@ -74,15 +76,15 @@ def claims(results: Sequence[CaseResult]) -> list[Claim]:
     ]
 
 
-def _speed(largest: list[CaseResult], series: list[list[CaseResult]]) -> Iterator[Claim]:
+def _speed(largest: list[CaseResult], series: list[list[CaseResult]]) -> Iterator[JudgedClaim]:
     for slow, fast, text in (
         ("online", "offline", "Offline trees beat online ones"),
         ("offline", "pruned", "Pruning improves the offline tree further"),
     ):
         holds = all(_beats(each.costs[fast], each.costs[slow]) for each in largest)
-        yield Claim(text, holds, "; ".join(_factor(each, slow, fast) for each in largest))
+        yield JudgedClaim(text, holds, "; ".join(_factor(each, slow, fast) for each in largest))
     gains = {_name(each): each.joint.gains[0] for each in largest if each.joint}
-    yield Claim(
+    yield JudgedClaim(
         "The same, for the tree that was pruned while it was searched",
         all(_beats(gain.pruned, gain.tree) for gain in gains.values()),
         "; ".join(_times(name, gain.tree, gain.pruned) for name, gain in gains.items()),
@@ -92,7 +94,7 @@ def _speed(largest: list[CaseResult], series: list[list[CaseResult]]) -> Iterato
         NAMES[sizes[0].kind]: [_exponent(sizes, model) for model in ("online", "offline")]
         for sizes in series
     }
-    yield Claim(
+    yield JudgedClaim(
         "Offline trees scale slightly better",
         all(offline < online for online, offline in slopes.values()),
         "; ".join(
@@ -109,7 +111,7 @@ def _speed(largest: list[CaseResult], series: list[list[CaseResult]]) -> Iterato
         factor, error = ratio(best.online, best.costs[model])
         shown = [best, *(each for each in largest if each is not best)]
         evidence = "; ".join(_factor(each, "online", model) for each in shown)
-        yield Claim(text, factor + 2 * error >= 6, f"at best {evidence}")
+        yield JudgedClaim(text, factor + 2 * error >= 6, f"at best {evidence}")
 
 
 def _exponent(sizes: list[CaseResult], model: str) -> float:
@@ -117,17 +119,17 @@ def _exponent(sizes: list[CaseResult], model: str) -> float:
     return exponent([each.length for each in sizes], means).value
 
 
-def _overlap(largest: list[CaseResult], trap: CaseResult) -> Iterator[Claim]:
+def _overlap(largest: list[CaseResult], trap: CaseResult) -> Iterator[JudgedClaim]:
     def by_generation(shares: list[float]) -> str:
         return ", ".join(f"{share:.1%}" for share in shares[:5])
 
     for shares, setting in ((trap.overlap, "size-free"), (trap.overlap_large, f"n = {LARGE}")):
-        yield Claim(
+        yield JudgedClaim(
             f"After generation 2, online trees hold over 98% of a trap's blocks ({setting})",
             min(shares[2:] or shares[-1:]) > 0.98,
             f"{_name(trap)}, from the first tree on: {by_generation(shares)}",
         )
-    yield Claim(
+    yield JudgedClaim(
         "Offline trees differ much from online ones",
         all(max(each.overlap) < 0.5 for each in largest),
         "merged sets also online, in the best generation: "
@@ -135,14 +137,14 @@ def _overlap(largest: list[CaseResult], trap: CaseResult) -> Iterator[Claim]:
     )
 
 
-def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterator[Claim]:
+def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterator[JudgedClaim]:
     for kind in ("trap", "onemax"):
         counts = {
             _name(each): (len(set(each.staged.sets) & set(important)), len(important))
             for each in results
             if each.kind == kind and (important := important_sets(kind, each.length))
         }
-        yield Claim(
+        yield JudgedClaim(
             f"Pruning keeps all important sets but one on {NAMES[kind]}",
             all(kept == count - 1 for kept, count in counts.values()),
             "; ".join(f"{name}: {kept} of {count}" for name, (kept, count) in counts.items()),
@@ -150,7 +152,7 @@ def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterat
 
     for kind in RANDOM:
         shares = [_kept(each.staged) for each in results if each.kind == kind]
-        yield Claim(
+        yield JudgedClaim(
             f"Pruning keeps about half of the sets (40% to 60%) on {NAMES[kind]}",
             0.4 <= float(np.mean(shares)) <= 0.6,
             f"{np.mean(shares):.0%} over the sizes, from {min(shares):.0%} to {max(shares):.0%}",
@@ -162,7 +164,7 @@ def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterat
         for each in largest
     }
     orders = {tuple(np.argsort(kept)) for kept in by_size.values()}
-    yield Claim(
+    yield JudgedClaim(
         "The kept sets follow no clear pattern (tested: their size)",
         len(orders) > 1 or any(np.ptp(kept) < 0.25 for kept in by_size.values()),
         "kept jointly, of sizes 1, 2 to 5, and above: "
@@ -171,7 +173,7 @@ def _pruning(largest: list[CaseResult], results: Sequence[CaseResult]) -> Iterat
 
     wins = sum(_beats(each.half, each.online) for each in results)
     losses = sum(_beats(each.online, each.half) for each in results)
-    yield Claim(
+    yield JudgedClaim(
         "A random half of the tree does not consistently beat the whole",
         wins < len(results),
         f"of {len(results)} cases, clearly better in {wins} and clearly worse in {losses}",
