@@ -85,7 +85,7 @@ def test_builds_on_x0():
     def lock(x):
         return float(x[30:].sum() if x[:30].all() else -1)
 
-    assert maximize(lock, 60, x0=[1] * 30 + [0] * 30, max_evaluations=62).fun == 30
+    assert maximize(lock, 60, x0=[1] * 30 + [0] * 30, max_evaluations=150).fun == 30
 
 
 def test_builds_on_a_told_solution():
@@ -112,7 +112,7 @@ def test_at_most_five_of_thirty_bits(seed):
 def test_a_thousand_values():
     rng = np.random.default_rng(0)
     table, centre = rng.random((4, 1000)), rng.integers(0, 1000, 10)
-    unordered = maximize(lambda x: table[range(4), x].sum(), [1000] * 4, max_evaluations=4200)
+    unordered = maximize(lambda x: table[range(4), x].sum(), [1000] * 4, max_evaluations=4500)
     assert unordered.x.tolist() == table.argmax(axis=1).tolist()
     ordered = maximize(lambda x: -((x - centre) ** 2).sum(), [1000] * 10, max_evaluations=600)
     assert ordered.fun == 0

@@ -2,7 +2,7 @@
 
 from linkmix.compiled.clock import clock
 from linkmix.compiled.intrinsics import call, popcount
-from linkmix.compiled.jit import Kernel, helper, jit, kernel
+from linkmix.compiled.jit import Kernel, helper, jit, jit_sums, kernel
 from linkmix.compiled.random import Stream, below, shuffle_step, stream_seed, uniform
 from linkmix.compiled.structs import (
     Floats,
@@ -32,6 +32,7 @@ __all__ = [
     "clock",
     "helper",
     "jit",
+    "jit_sums",
     "kernel",
     "popcount",
     "shuffle_step",

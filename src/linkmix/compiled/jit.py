@@ -28,13 +28,18 @@ _OPTIONS = {"error_model": "numpy"}
 hold_signals_while_compiling()
 
 
-def jit(function: F) -> F:
+def jit(function: F, **options: Any) -> F:
     """Compile a function of arrays and numbers that Python calls. It releases the GIL."""
     if INTERPRETED:
         return _with_silent_overflow(function)
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
     _store(dispatcher, _stamp_of(function))
     return dispatcher
+
+
+def jit_sums(function: F) -> F:
+    """As `jit`, but sums may be taken in any fixed order, so that they use vector instructions."""
+    return jit(function, fastmath={"reassoc", "contract"})
 
 
 def helper(function: F) -> F:

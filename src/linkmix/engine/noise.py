@@ -54,10 +54,16 @@ def _with_noise(session: Session) -> Iterator[Scheduler]:
 
 
 def _leaders(session: Session) -> np.ndarray:
-    """The best solution, and those with the next best values."""
+    """The solutions with the best values, after those that the algorithm's model favours."""
     rows, best = session.history.rows(), session.plan.space.canonical(session.run.best.x)
     others = rows.genes[rows.best_distinct(_CANDIDATES)]
-    return np.vstack([best, others[(others != best).any(axis=1)]])
+    favoured = session.run.favourites() if session.run.favourites else others[:0]
+    leaders = np.vstack([_distinct(favoured)[: _CANDIDATES // 4], best, others])
+    return _distinct(leaders)[:_CANDIDATES]
+
+
+def _distinct(genes: np.ndarray) -> np.ndarray:
+    return genes[np.sort(np.unique(genes, axis=0, return_index=True)[1])]
 
 
 def _most_measured(rows: Rows) -> Solution:

@@ -36,12 +36,15 @@ class Run:
         self.sizes = self.space.sizes
         self.rng = np.random.default_rng(seed)
         self.width = width  # how many trials may be in flight
+        self.hurried = False  # the width was chosen for an objective that costs next to nothing
         self.noisy = False
         self.constrained = False
         self.terms: Terms | None = None  # the problem's structure, where it may be used
         self.sign = history.sign  # of the terms, in a score
         self.starts: deque[np.ndarray] = deque()  # the user's own solutions
         self.linkage: Any = None  # what the result reports as learned
+        self.favourites: Callable[[], np.ndarray] | None = None  # the best by a model, if noisy
+        self.suggest: Callable[[], np.ndarray] | None = None  # a trial, while all lanes wait
         self.max_population = max_population(self.length)
         self.spread: Callable[[Callable[[int, int], Any]], Any] = _on_one_thread
         self.pause: Callable[[], object] = no_pause  # long work calls it; it raises once time is up

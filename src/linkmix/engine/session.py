@@ -30,6 +30,8 @@ class Session:
         seed: Any = [plan.seed, restarts] if restarts else plan.seed
         run = self.run = Run(self.history, gate.counts, seed, width or plan.width or 1)
         run.noisy, run.constrained, run.terms = plan.noisy, plan.constrained, plan.terms
+        vectorized = bool(plan.objective and plan.objective.vectorized and plan.width is None)
+        run.hurried = vectorized or plan.runner == "threaded"
         self.ledger = Ledger(run, gate, plan.limits)
         run.pause = self.ledger.pause
         if plan.space.rules:

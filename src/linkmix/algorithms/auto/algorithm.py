@@ -1,29 +1,26 @@
-"""`Auto`: which moves there are, and how a run begins."""
+"""`Auto`: which moves there are, and when they join the run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from linkmix.algorithms.auto.blocks import Blocks
 from linkmix.algorithms.auto.climber import Climber
 from linkmix.algorithms.auto.crossover import Crossover
-from linkmix.algorithms.auto.diagnosis.cubes import diagnose
+from linkmix.algorithms.auto.diagnosis.cubes import diagnose, seems_exact
 from linkmix.algorithms.auto.diagnosis.origin import Origin
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Interactions
 from linkmix.algorithms.auto.kriging import Kriging
 from linkmix.algorithms.auto.plateau import Plateau
+from linkmix.algorithms.auto.policy import Move, Policy
 from linkmix.algorithms.auto.probing.move import Probing
-from linkmix.algorithms.auto.regression.features import Features
-from linkmix.algorithms.auto.regression.move import MAX_COLUMNS, Regression
+from linkmix.algorithms.auto.regression.move import Regression
 from linkmix.algorithms.auto.resampling import Resampling
-from linkmix.algorithms.auto.safety_net import SafetyNet
-from linkmix.algorithms.auto.scheduler import Move, schedule
+from linkmix.algorithms.auto.restarts import Restarts
 from linkmix.algorithms.auto.soft import Soft
 from linkmix.algorithms.gray_box import GrayBox
 from linkmix.algorithms.pyramid import P3
-from linkmix.engine import Run, Search, evaluate
+from linkmix.engine import Run, Search, evaluate, in_every_slot
 from linkmix.errors import one_of
 from linkmix.linkage import Fixed, LinkageTree, Model
 
@@ -32,12 +29,13 @@ _SIMPLE: dict[str, Callable[[Incumbent], Move]] = {
     "soft": Soft,
     "crossover": Crossover,
 }
-MOVES = ("probing", "regression", "kriging", "plateau", *_SIMPLE)
+MOVES = ("kriging", "probing", "regression", "plateau", "climber", "resampling", *_SIMPLE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto:
-    """Climbs, learns the objective's terms where it can, and mixes as P3 does.
+    """A Gaussian process leads while it gains. Then, or at once if the objective seems to be an
+    exact sum, models of sums and a few other moves join it.
 
     model: what the pyramid mixes along. Fixed sets are also the first guesses at terms.
     without: names of moves to switch off, to measure what they contribute.
@@ -56,35 +54,66 @@ class Auto:
             return (yield from GrayBox().search(run))
         if run.terms is not None or run.sizes.max() == 1:  # nothing is left to learn
             yield from P3(model=self.model).search(run)
-        findings = run.linkage = Interactions(run.length, given)
-        # Any further starts of the user's are left for the pyramid.
-        others = run.rng.integers(0, run.sizes, (run.width - 1, run.length))
-        first = yield from evaluate(np.vstack([run.random(1), others]))
-        incumbent = Incumbent(run, *first.best(), findings)
-        climber = Climber(incumbent)
-        yield from climber.sweep()
-        moves: list[Move] = [climber, SafetyNet(incumbent, self.model)]
-        if "plateau" not in self.without:
-            moves.append(plateau := Plateau(incumbent))
-            yield from plateau.start()
-        moves += yield from self._learners(incumbent)
-        moves += [move(incumbent) for name, move in _SIMPLE.items() if name not in self.without]
-        if run.noisy:
-            moves.append(Resampling(incumbent))
-        yield from schedule(incumbent, moves)
+        run.linkage = Interactions(run.length, given)
+        portfolio = _Portfolio(self, run)
+        if (yield from seems_exact(run)) or not portfolio.kriging:
+            yield from portfolio.open()
+        yield from in_every_slot(portfolio.slot)
         return None
 
-    def _learners(self, incumbent: Incumbent) -> Search[list[Move]]:
-        """The moves that fit a model, chosen by whether the objective is a sum."""
-        run, origin, diagnosis = incumbent.run, Origin(incumbent), None
-        if len(incumbent.movable) >= 8 and incumbent.score[0] == 0 and not run.noisy:
-            diagnosis = yield from diagnose(origin)
-        regression = probing = None
-        if "regression" not in self.without and Features.count(run.space).sum() <= MAX_COLUMNS:
-            regression = Regression(incumbent, diagnosis)
-        if diagnosis and "probing" not in self.without:
-            probing = Probing(origin, diagnosis, regression)
-            if probing.weight:
+
+class _Portfolio:
+    """The moves of one run. Until it is opened, it holds kriging alone."""
+
+    def __init__(self, settings: Auto, run: Run) -> None:
+        self.settings, self.run, self.policy = settings, run, Policy(run)
+        self.opened = False
+        self.incumbent: Incumbent | None = None
+        self.kriging = Kriging(run) if self._uses("kriging") and Kriging.suits(run) else None
+        if self.kriging:
+            self.policy.add_model(self.kriging)
+
+    def _uses(self, move: str) -> bool:
+        return move not in self.settings.without
+
+    def slot(self) -> Search[None]:
+        while True:
+            if not self.opened and self.kriging and self.kriging.stalled:
+                yield from self.open()
+            yield from self.policy.step()
+            if self.incumbent and not self.run.noisy:  # it hears of kriging's and of told gains
+                self.incumbent.consider(*self.run.best)
+
+    def open(self) -> Search[None]:
+        run, policy, self.opened = self.run, self.policy, True
+        if not run.history.archive.found:
+            yield from evaluate(run.random(1))
+        incumbent = Incumbent(run)
+        moves: list[Move] = [Restarts(incumbent, self.settings.model)]
+        if len(incumbent.movable):
+            climber = Climber(incumbent)
+            yield from climber.sweep()
+            moves += [climber] * self._uses("climber")
+            if self._uses("plateau"):
+                moves.append(plateau := Plateau(incumbent))
+                yield from plateau.start()
+            if not run.space.stepped.any():
+                yield from self._add_sums(incumbent)
+        simple = _SIMPLE if len(incumbent.movable) else ["crossover"]
+        moves += [_SIMPLE[name](incumbent) for name in simple if self._uses(name)]
+        if run.noisy and self._uses("resampling"):
+            moves.append(Resampling(incumbent))
+        for move in moves:
+            policy.add(move)
+        self.incumbent = incumbent
+
+    def _add_sums(self, incumbent: Incumbent) -> Search[None]:
+        """Add the models of sums that suit the objective."""
+        diagnosis = yield from diagnose(origin := Origin(incumbent))
+        if self._uses("regression") and Regression.suits(self.run):
+            self.policy.add_model(Regression(incumbent, diagnosis))
+        if diagnosis and self._uses("probing"):
+            probing = Probing(origin, diagnosis)
+            if not self.policy.confidence:
                 yield from probing.start()
-        kriging = None if diagnosis or "kriging" in self.without else Kriging(incumbent)
-        return [move for move in (probing, regression, kriging) if move]
+            self.policy.add_model(probing)

@@ -23,12 +23,12 @@ class Climber:
 
     def sweep(self) -> Search[None]:
         """Try each change once. A sum of single variables is then at its optimum."""
-        if self.run.sizes.max() > _MANY_VALUES:
+        if self.run.space.variables is None and self.run.sizes.max() > _MANY_VALUES:
             yield from self._stride()
         yield from self._try_in_turn(self.incumbent.changes(self.incumbent.x))
 
     def _stride(self) -> Search[None]:
-        """Many values are often ordered: step up and down, by half as far each time."""
+        """Many bare values are often ordered: step up and down, by half as far each time."""
         incumbent, sizes = self.incumbent, self.run.sizes
         for halvings in range(1, int(sizes.max()).bit_length() + 1):
             strides = np.where(sizes > _MANY_VALUES, (sizes >> halvings) + 1, 0)

@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 
 from linkmix.algorithms.auto.interactions import Interactions
-from linkmix.engine import Run, Score, Search, evaluate, evaluate_one
+from linkmix.engine import FAILED, Run, Score, Search, evaluate, evaluate_one
 from linkmix.space import GENE
 
 _MAX_BATCH_GENES = 2**18
@@ -19,20 +19,26 @@ class Incumbent:
     A *change* is a number that stands for one variable taking one value.
     """
 
-    def __init__(self, run: Run, x: np.ndarray, score: Score, findings: Interactions) -> None:
-        self.run, self.x, self.score, self.findings = run, x, score, findings
+    def __init__(self, run: Run) -> None:
+        self.run, (self.x, self.score) = run, run.best
+        self.findings: Interactions = run.linkage
         self.gained_at = 0  # the number of evaluations at the last gain
-        self.first = np.cumsum(run.sizes) - run.sizes  # each variable's first change
-        self.variable = np.repeat(np.arange(run.length), run.sizes)
+        sizes = np.where(run.space.stepped, 0, run.sizes)  # a wide range is left to other moves
+        self.first = np.cumsum(sizes) - sizes  # each variable's first change
+        self.variable = np.repeat(np.arange(run.length), sizes)
         self.value = (np.arange(len(self.variable)) - self.first[self.variable]).astype(GENE)
-        self.movable = np.flatnonzero(run.sizes > 1)
+        self.movable = np.flatnonzero(sizes > 1)
         # What each change cost in (violation, value) when it was last tried on its own.
         self.loss = np.full((len(self.value), 2), math.inf)
         self.tried = np.zeros(len(self.value), bool)  # on this very solution
-        self._archive: dict[bytes, Score] = {x.tobytes(): score}
+        self._archive: dict[bytes, Score] = {}
         self._archive_size = min(max(_MAX_ARCHIVE_GENES // run.length, 8), 1000)
         self._elite: np.ndarray | None = None
-        self._admission: Score = (-math.inf, -math.inf)
+        self._admission: Score = FAILED
+        rows = run.history.rows()
+        best = rows.select(rows.best_distinct(self._archive_size))
+        for x, score in zip(best.genes, best.scores.tolist(), strict=True):
+            self._archive[x.tobytes()] = tuple(score)
 
     @property
     def batch(self) -> int:

@@ -1,58 +1,121 @@
-"""Kriging: a Gaussian process picks the first few hundred trials on a rugged landscape."""
+"""Kriging: a Gaussian process over the history picks the trials, from the first few on."""
 
 import numpy as np
 
-from linkmix.algorithms.auto.incumbent import Incumbent
-from linkmix.engine import Search
+from linkmix.algorithms.auto.policy import LEAD
+from linkmix.engine import Run, Search, evaluate_one
 from linkmix.space import GENE
+from linkmix.surrogates import Candidates, ScoreModel
 
-_MAX_CHANGES = 2048
-_POINTS = 256  # the best solutions seen, which the process is fitted to
-_CANDIDATES = 128
-_NUGGET = 0.06  # the share of the variance that no neighbour explains
-_OPTIMISM = 2.5  # standard deviations
+_MAX_VARIABLES = 4096  # the work for one trial grows with them
+_DESIGN = 3  # rows before there is a model; more random ones only delay it
+_ROWS = 160  # that are modelled; the work for one trial grows with their square
+_PLATE, _PLATE_ROWS = 48, 512  # so wide a batch soon outgrows those, and has time for more
+_MAX_BELIEFS = 384  # of the latest outstanding trials, which a choice keeps away from
+_LAG = 16  # the model may lag by one row for so many trials in flight
+_SEARCHES = 128  # for one batch, at most; a wider one takes several trials from each
+_HURRIED_SEARCHES = 16
+_DULL = 40  # batches without a gain for each further trial from a search: the model changes little
+_PATIENCE = 150  # its trials without a gain, after which it has stalled and its weight has halved
+_HORIZON = 800  # evaluations, after which it has halved as well: later, other moves gain as much
+_STEEPNESS = 4  # of both falls
+_BATCHES = 3  # that it is patient for, at least
 
 
 class Kriging:
-    """Of many mutated crosses of good solutions, it tries those with the best upper bound."""
+    """Each trial has the greatest expected improvement, given the history and the outstanding
+    trials. So the trials of a batch are chosen together."""
 
-    def __init__(self, incumbent: Incumbent) -> None:
-        self.incumbent, self.run = incumbent, incumbent.run
-        self.hope = 12.0  # halves whenever the candidates had all been evaluated
+    confidence = 0.0  # it is never exact
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.model, self.candidates = ScoreModel(run.space), Candidates(run)
+        self.fruitless = 0  # trials since its last gain
+        self._start = run.evaluations
+        self._read = 0  # rows of the history
+        self._chosen: list[np.ndarray] = []  # since the history was read
+        self._handed_out = 0  # of those
+        self._taken = np.empty((0, run.length), GENE)  # all solutions, while there is no model
+        run.suggest = self._next_trial
+        if run.noisy:
+            run.favourites = self._favourites
+
+    @staticmethod
+    def suits(run: Run) -> bool:
+        return run.length <= _MAX_VARIABLES
+
+    @property
+    def stalled(self) -> bool:
+        return self.weight < LEAD / 2
 
     @property
     def weight(self) -> float:
-        if len(self.incumbent.value) > _MAX_CHANGES:
+        run = self.run
+        if len(run.history) >= run.history.limit:  # it would not see its own trials
             return 0.0
-        return self.hope / (1 + (self.run.evaluations / 200) ** 3)
+        stretch = 1 if run.hurried else max(_BATCHES * run.width / _PATIENCE, 1)
+        stall = self.fruitless / (_PATIENCE * stretch)
+        age = (run.evaluations - self._start) / (_HORIZON * stretch)
+        return LEAD / (1 + stall**_STEEPNESS) / (1 + age**_STEEPNESS)
 
     def step(self) -> Search[bool]:
-        run, rng = self.run, self.run.rng
-        elite = self.incumbent.elite()[:_POINTS]
-        first, second = elite[rng.integers(0, 1 + len(elite) // 10, (2, _CANDIDATES))]
-        crosses = np.where(rng.integers(0, 2, first.shape, bool), first, second)
-        mutated = rng.random(first.shape) < rng.uniform(0, 16 / run.length, (_CANDIDATES, 1))
-        candidates = np.where(mutated, rng.integers(0, run.sizes, first.shape), crosses)
-        order = np.argsort(-self._upper_bounds(elite, candidates))
-        chosen = candidates[order[: min(2 + run.evaluations // 100, 16)]].astype(GENE)
-        self.hope /= 2 if all(map(run.seen, chosen)) else 1
-        return (yield from self.incumbent.attempt(chosen))
+        archive = self.run.history.archive
+        before = archive.feasibility, archive.value
+        score = yield from evaluate_one(self._next_trial())
+        gained = before < score == (archive.feasibility, archive.value)
+        self.fruitless = 0 if gained else self.fruitless + 1
+        if gained and self.run.width == 1:  # what else was chosen is out of date
+            self._handed_out = len(self._chosen)
+        return gained
 
-    def _upper_bounds(self, ranked: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        """Only ranks are fitted, and similarity falls with the number of differing variables."""
-        from scipy.linalg import solve_triangular
+    def _favourites(self) -> np.ndarray:
+        self._read_history()
+        return self.model.ranked
 
-        count, solutions = len(ranked), np.vstack([ranked, candidates])
-        made = np.zeros((len(solutions), len(self.incumbent.value)), np.float32)
-        np.put_along_axis(made, solutions + self.incumbent.first, 1, axis=1)
-        distances = 1 - (made[:count] @ made.T).astype(float) / self.run.length
-        known, cross = np.split(np.exp(-2 * distances), [count], axis=1)
-        shares = (np.arange(count) + 0.5) / count
-        sides = np.column_stack([np.log((1 - shares) / shares), np.ones(count), cross])
-        root = np.linalg.cholesky(known + _NUGGET * np.eye(count))
-        whitened = solve_triangular(root, sides, lower=True, check_finite=False)
-        targets, ones, cross = whitened[:, 0], whitened[:, 1], whitened[:, 2:]
-        targets = targets - ones * (targets @ ones) / (ones @ ones)
-        variances = np.mean(targets**2) * (1 - (cross**2).sum(axis=0)).clip(0)
-        bounds = targets @ cross + _OPTIMISM * np.sqrt(variances)
-        return np.where(distances[:, count:].min(axis=0) > 0, bounds, -np.inf)
+    def _next_trial(self) -> np.ndarray:
+        run = self.run
+        if self._handed_out == len(self._chosen):
+            lag = len(run.history) - self._read
+            allowed = run.width // _LAG if self._modelled else 0
+            if lag > allowed or not 0 < len(self._chosen) < _MAX_BELIEFS:
+                self._read_history()
+            self._chosen += [*self._choose()]
+        self._handed_out += 1
+        return self._chosen[self._handed_out - 1]
+
+    def _choose(self) -> np.ndarray:
+        run, candidates = self.run, self.candidates
+        if self._modelled:
+            found = candidates.search(self.model.worth, self.model.ranked)
+        else:
+            found = candidates.spread(np.vstack([self._taken, *self._chosen[-_LAG:]]))
+        searches = _HURRIED_SEARCHES if run.hurried else _SEARCHES
+        extra = run.width // searches + self.fruitless // (_DULL * run.width)
+        chosen = found[: 1 + extra] if len(found) else run.sample(1)
+        if self._modelled and run.width > 1:
+            self.model.believe(chosen)
+        if run.width > 1:
+            candidates.exclude(chosen)
+        return chosen
+
+    @property
+    def _modelled(self) -> bool:
+        return self._read >= _DESIGN
+
+    def _read_history(self) -> None:
+        run, candidates = self.run, self.candidates
+        rows, outstanding = run.history.rows(), np.empty((0, run.length), GENE)
+        if run.noisy:  # a solution may be measured again
+            candidates.allow_all()
+        else:
+            candidates.exclude(rows.genes[self._read :])
+        if run.in_flight:
+            candidates.exclude(outstanding := run.pending())
+        self._read, self._chosen, self._handed_out = len(rows.genes), [], 0
+        if not self._modelled:
+            self._taken = np.vstack([rows.genes, outstanding])
+            return
+        self.model.update(rows, _PLATE_ROWS if run.width >= _PLATE and not run.hurried else _ROWS)
+        if len(outstanding):
+            self.model.believe(outstanding[-_MAX_BELIEFS:])

@@ -138,6 +138,8 @@ class AskedRunner:
 
     def _draws(self) -> Iterator[np.ndarray]:
         space, (best, score) = self._run.space, self._run.best
+        if self._run.suggest:
+            yield self._run.suggest()
         for tries in range(_DRAWS):
             if score[0] > -np.inf and tries < _TRIES * len(space):
                 mutant = mutate(space, best, 1 + tries // _TRIES, self._rng)

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkmix.algorithms.auto.diagnosis.link import ORDER, Link, faces, find_link
+from linkmix.algorithms.auto.diagnosis.link import LARGEST_VALUE, ORDER, Link, faces, find_link
 from linkmix.algorithms.auto.diagnosis.origin import Origin
-from linkmix.engine import Search, together
+from linkmix.engine import Run, Search, evaluate, together
 
 HIGH = 7  # the greatest order that is looked for
+_MANY_VARIABLES = 30  # with fewer, a first test would cost more than it can save
+_MANY_VALUES = 1000  # in all; that also makes it worth its cost, unless the space describes them
+_FRESH = 16  # rows; a longer history is better served by a model of it
+_NEARLY_FLAT = 1e-5  # of the spread in a cube, which allows for single precision
 
 
 class Diagnosis(NamedTuple):
@@ -18,9 +22,36 @@ class Diagnosis(NamedTuple):
     compressible: bool  # random samples reveal its terms for less than bisection does
 
 
+def seems_exact(run: Run) -> Search[bool]:
+    """Whether the third difference vanishes in one cube, as it mostly does for an exact sum."""
+    movable = np.flatnonzero(run.sizes > 1)
+    plain = not (run.noisy or run.space.rules or run.space.stepped.any())
+    wide = run.space.variables is None and run.sizes.sum() >= _MANY_VALUES and len(movable) >= 3
+    if not plain or not (wide or len(movable) >= _MANY_VARIABLES) or len(run.history) > _FRESH:
+        return False
+    corners = np.repeat(run.random(1), 8, axis=0)
+    groups = run.rng.permutation(movable)[: 3 * _group_size(len(movable))].reshape(3, -1)
+    for bit, group in enumerate(groups):
+        others = (corners[0, group] + run.rng.integers(1, run.sizes[group])) % run.sizes[group]
+        corners[np.ix_(np.arange(8) >> bit & 1 == 1, group)] = others
+    feasibility, values = (yield from evaluate(corners)).scores.T
+    if feasibility.any() or not (np.abs(values) < LARGEST_VALUE).all():
+        return False
+    if not np.ptp(values):  # a plateau is crossed by sweeps, and only bits make those short
+        return run.space.binary
+    return bool(Link(error=_NEARLY_FLAT * np.ptp(values)).flat(values))
+
+
+def _group_size(variables: int) -> int:
+    """Groups of changes reach further than single ones, and still seldom share one term."""
+    return min(max(variables // 24, 1), 3)
+
+
 def diagnose(origin: Origin) -> Search[Diagnosis | None]:
     """None if the objective is no sum of small terms."""
     incumbent, rng = origin.incumbent, origin.incumbent.run.rng
+    if len(incumbent.movable) < 2 * ORDER or incumbent.score[0] < 0 or incumbent.run.noisy:
+        return None
 
     def changes(count: int) -> np.ndarray:
         return incumbent.random_changes(origin.x, rng.permutation(incumbent.movable)[:count])
@@ -30,8 +61,7 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
         return np.array((yield from together(map(origin.cube, groups))))
 
     length = len(incumbent.movable)
-    # Groups of changes reach further than single ones, and still seldom share one term.
-    size = ORDER * min(max(length // 24, 1), 3)
+    size = ORDER * _group_size(length)
     small = yield from cubes(size, 2)
     if not any(find_link(cube[None]) for cube in small):
         return None

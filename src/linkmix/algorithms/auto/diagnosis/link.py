@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 ORDER = 4
+LARGEST_VALUE = 1e300  # differences of greater ones overflow
 _SIGNS = (-1.0) ** np.bitwise_count(np.arange(2**ORDER))
 _ROUNDING = 2e-15
 _SMALL = 1e-2  # of the spread in a cube: a greater difference is no rounding error
@@ -55,7 +56,7 @@ def faces(cubes: np.ndarray, order: int) -> np.ndarray:
 
 def find_link(cubes: np.ndarray) -> Link | None:
     """The link under which most of these cubes, one a row, are flat."""
-    if not (np.abs(cubes) < 1e300).all():
+    if not (np.abs(cubes) < LARGEST_VALUE).all():
         return None
     thirds = np.hstack([faces(cubes, 3), faces(cubes[:, ::-1], 3)])
     third, fourth = np.abs(thirds @ _SIGNS[:8]), np.abs(cubes @ _SIGNS)

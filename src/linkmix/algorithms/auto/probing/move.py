@@ -4,40 +4,43 @@ import numpy as np
 
 from linkmix.algorithms.auto.diagnosis.cubes import Diagnosis
 from linkmix.algorithms.auto.diagnosis.origin import Origin
+from linkmix.algorithms.auto.model_search import ModelSearch
+from linkmix.algorithms.auto.policy import LEAD
 from linkmix.algorithms.auto.probing.learner import Learner
-from linkmix.algorithms.auto.regression.move import Regression
-from linkmix.algorithms.auto.surrogate import Surrogate
 from linkmix.engine import Search
 from linkmix.problems.sums import Conjunctions, flatten
 
 _CHECKS = 3  # probes of full size that a model must predict before it counts as complete
 _GROWTH = 1.25  # of the evaluations between two searches of an incomplete model
+_CHECKING = 0.002  # its weight once the model is complete and searched; a rare term may remain
+_PATIENCE = 3.5  # evaluations for each change, without a gain, that an endless model is given
+_STEEPNESS = 6  # of the fall in confidence after that
+_LINGERING = 0.013  # the confidence that is left
 
 
 class Probing:
     """The model is a guess: its optimum is evaluated, and each miss leads to a missing term."""
 
-    def __init__(self, origin: Origin, diagnosis: Diagnosis, rival: Regression | None) -> None:
-        """It waits while the `rival` is favoured."""
-        self.origin, self.rival = origin, rival
-        self.incumbent, self.run = origin.incumbent, origin.incumbent.run
-        self.learner, self.surrogate = Learner(origin, diagnosis), Surrogate(self.incumbent)
+    def __init__(self, origin: Origin, diagnosis: Diagnosis) -> None:
+        self.origin, self.incumbent, self.run = origin, origin.incumbent, origin.incumbent.run
+        self.learner, self.searcher = Learner(origin, diagnosis), ModelSearch(self.incumbent)
         self.started = False
         self.searched_at = self.searched_size = self.searched_checks = 0
 
     @property
-    def weight(self) -> float:
-        if not self.started:
-            return 0.0 if self.rival and self.rival.favoured else 30.0
-        trust = self.learner.trust
-        if self.surrogate.exhausted and len(self.learner.model) == self.searched_size:
-            return 0.002 * trust
-        if not self.learner.crowded:
-            return 30 * trust
+    def confidence(self) -> float:
+        if not self.started or not self.learner.crowded:
+            return self.learner.trust
         # The model may never be complete, so it must pay as it grows.
-        gained_at = self.incumbent.gained_at
-        stall = (self.run.evaluations - gained_at) / max(3.5 * len(self.incumbent.value), gained_at)
-        return trust * (0.4 + 30 / (1 + stall**6))
+        gained_at, least = self.incumbent.gained_at, _PATIENCE * len(self.incumbent.value)
+        stall = (self.run.evaluations - gained_at) / max(least, gained_at)
+        return self.learner.trust * min(_LINGERING + 1 / (1 + stall**_STEEPNESS), 1)
+
+    @property
+    def weight(self) -> float:
+        if self.searcher.exhausted and len(self.learner.model) == self.searched_size:
+            return _CHECKING * self.learner.trust
+        return LEAD * self.confidence if self.started else LEAD
 
     def start(self) -> Search[None]:
         self.started = True
@@ -68,9 +71,9 @@ class Probing:
 
     def _search_is_due(self) -> bool:
         if len(self.learner.model) != self.searched_size:
-            self.surrogate.restart()
+            self.searcher.restart()
             self.searched_checks = 0
-        if self.surrogate.exhausted:
+        if self.searcher.exhausted:
             return False
         checked = self.learner.fit.checks - self.learner.fit.misses - self.searched_checks
         return checked >= _CHECKS or self.origin.spent > _GROWTH * self.searched_at
@@ -92,7 +95,7 @@ class Probing:
             return
         variables, values = incumbent.variable[changes], incumbent.value[changes]
         model = Conjunctions(starts, variables, values, weights, self.run.space)
-        x = self.surrogate.optimum(model, complete=fit.checks >= _CHECKS and not fit.misses)
+        x = self.searcher.optimum(model, complete=fit.checks >= _CHECKS and not fit.misses)
         for changes in (self._changes(x), self._changes(incumbent.x)):
             if (yield from learner.check(changes)):
                 yield from learner.hunt(changes)

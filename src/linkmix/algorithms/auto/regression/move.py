@@ -5,14 +5,17 @@ import numpy as np
 from linkmix.algorithms.auto.diagnosis.cubes import HIGH, Diagnosis
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.interactions import Fit
+from linkmix.algorithms.auto.model_search import ModelSearch
+from linkmix.algorithms.auto.policy import LEAD
 from linkmix.algorithms.auto.regression.features import Features
 from linkmix.algorithms.auto.regression.prospects import Prospects, Record
 from linkmix.algorithms.auto.regression.sparse_fit import SparseFit
 from linkmix.algorithms.auto.regression.targets import Targets
-from linkmix.algorithms.auto.surrogate import Surrogate
-from linkmix.engine import Population, Search, evaluate
+from linkmix.engine import Population, Run, Search, evaluate
 
-MAX_COLUMNS = 1024
+_MAX_COLUMNS = 1024  # all their pairs are candidates
+_WITH_NOISE = 8.0  # its weight, since no other model averages over thousands of samples
+_LEAST_DEPTH, _EARLY = 6, 0.2  # evaluations for each column, and its weight until then
 _MAX_SAMPLES = 20_000
 _PERFECT = 1e-6  # of the variance; single precision resolves no more
 _DIVERGED = 1.6
@@ -24,7 +27,7 @@ class Regression:
 
     def __init__(self, incumbent: Incumbent, diagnosis: Diagnosis | None) -> None:
         self.incumbent, self.run, self.diagnosis = incumbent, incumbent.run, diagnosis
-        self.features, self.surrogate = Features(self.run.space), Surrogate(incumbent)
+        self.features, self.searcher = Features(self.run.space), ModelSearch(incumbent)
         self.columns = len(self.features.variable)
         self.fit: SparseFit | None = None
         self.degree = diagnosis.degree if diagnosis else HIGH
@@ -35,9 +38,13 @@ class Regression:
         self.searched = Record(0, 2.0, 0)
         self.busy = False
 
+    @staticmethod
+    def suits(run: Run) -> bool:
+        return bool(Features.count(run.space).sum() <= _MAX_COLUMNS)
+
     @property
     def finished(self) -> bool:
-        return self.surrogate.exhausted or self.fitted >= _MAX_SAMPLES
+        return self.searcher.exhausted or self.fitted >= _MAX_SAMPLES
 
     @property
     def favoured(self) -> bool:
@@ -52,17 +59,19 @@ class Regression:
         return self.degree == 3 and now.depth > 10 and now.error > 0.9
 
     @property
+    def confidence(self) -> float:
+        return float(self.favoured)
+
+    @property
     def weight(self) -> float:
         if self.finished:
             return 0.0
         if self.favoured:
-            return 40.0
+            return LEAD
         if self.run.noisy:
-            return 8.0
-        promise = self.prospects.promise
-        if self.diagnosis:  # probing does better, unless it has given up
-            return promise * (0.05 if self.incumbent.findings.source == "probing" else 0.3)
-        return promise if self.run.evaluations > 6 * self.columns else 0.2
+            return _WITH_NOISE
+        early = self.run.evaluations <= _LEAST_DEPTH * self.columns
+        return _EARLY if early else self.prospects.promise
 
     def step(self) -> Search[bool]:
         before, prospects = self.incumbent.score, self.prospects
@@ -79,7 +88,7 @@ class Regression:
         if self.fit and (news or now.error < 0.1 or self.run.noisy):
             self.searched, complete = now, now.error <= _PERFECT
             model = self.features.as_sum(self.fit.terms())
-            x = self.surrogate.optimum(model, complete, effort=min(0.2 / now.error, 8))
+            x = self.searcher.optimum(model, complete, effort=min(0.2 / now.error, 8))
             # A noisy run ends by racing the best values seen, so luck must favour this solution.
             yield from self.incumbent.attempt(np.tile(x, (1 + self.run.noisy * due // 8, 1)))
         return self.incumbent.score > before

@@ -11,7 +11,7 @@ _SEARCHES = 8  # of a complete model, each three times as long as the last
 _MAX_WORK = 2**28  # visits to terms in one search, which nothing can interrupt
 
 
-class Surrogate:
+class ModelSearch:
     def __init__(self, incumbent: Incumbent) -> None:
         self.incumbent = incumbent
         self.searches = 0

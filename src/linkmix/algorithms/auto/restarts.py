@@ -1,14 +1,17 @@
-"""The safety net: a P3 pyramid, which assumes nothing that the other moves do."""
+"""Restarts: a P3 pyramid, which assumes nothing that the other moves do."""
+
+import numpy as np
 
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.pyramid import P3, Pyramid
 from linkmix.engine import Climbing, Search
 from linkmix.linkage import Family, Model
+from linkmix.space.moves import count_other_values
 
 _GROWTH = 1.05  # of a level before its tree is learned again, so that learning never dominates
 
 
-class SafetyNet:
+class Restarts:
     """One step takes one new solution up the pyramid."""
 
     weight = 1.0
@@ -16,15 +19,15 @@ class SafetyNet:
     def __init__(self, incumbent: Incumbent, model: Model) -> None:
         self.incumbent, self.run = incumbent, incumbent.run
         self.pyramid = Pyramid(P3(model=model, growth=_GROWTH), self.run)
-        self.variables = Family.singletons(incumbent.movable)
-        self.cost = 2.5 * len(incumbent.value)
+        self.variables = Family.singletons(np.flatnonzero(self.run.sizes > 1))
+        self.cost = 2.5 * (count_other_values(self.run.space) + self.run.length)
         self.unfinished = 0.7  # the recent share of climbs that one pass did not finish
 
     def step(self) -> Search[bool]:
         incumbent, run = self.incumbent, self.run
-        climbed = yield from Climbing().climb(run.random(1), self.variables, run.sizes)
+        climbed = yield from Climbing().climb(run.random(1), self.variables, run.space)
         if run.rng.random() < max(self.unfinished, 0.05):
-            again = yield from Climbing(repeat=True).climb(climbed, self.variables, run.sizes)
+            again = yield from Climbing(repeat=True).climb(climbed, self.variables, run.space)
             self.unfinished += 0.4 * (bool(again.fitness[0] > climbed.fitness[0]) - self.unfinished)
             climbed = again
         x, score = yield from self.pyramid.ascend(climbed.member(0))

@@ -1,0 +1,69 @@
+"""What a process is fitted to: measurements, on a scale where they are about normal."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from linkmix.compiled import jit
+
+_WORST = 0.3  # the share of the values of which only ranks count
+_TINY = 5e-324  # the least positive float
+_OUTLYING = 3.0  # times the mean lead over those; greater leads count by their logarithm
+
+
+def warped(values: np.ndarray) -> np.ndarray:
+    """A rising function of the values, with mean 0 and variance 1. A failure is minus infinity.
+
+    The worst are replaced by normal scores of their ranks, so that dead proteins and crashed
+    programs do not set the scale. The others keep their distances, which an additive part needs.
+    """
+    rising, count = np.sort(values), len(values)
+    places = rising.searchsorted(values) + rising.searchsorted(values, "right")
+    scores = ndtri(places / (2 * count))
+    worst = max(int(_WORST * count), int(rising.searchsorted(-np.inf, "right")))
+    if worst < count and rising[worst] < rising[-1] < np.inf:
+        _keep_distances(scores, values, rising[worst], rising[-1], _OUTLYING)
+    return _standard(scores)
+
+
+@jit
+def _keep_distances(
+    scores: np.ndarray, values: np.ndarray, floor: float, top: float, outlying: float
+) -> None:
+    """Replace the scores of the values above the floor by their leads, at the same spread."""
+    leads = np.zeros(len(values))
+    level, total, count = -np.inf, 0.0, 0
+    for i in range(len(values)):
+        if values[i] > floor:
+            # Halves cannot overflow.
+            leads[i] = (values[i] / 2 - floor / 2) / max(top / 2 - floor / 2, _TINY) + _TINY
+            total, count = total + leads[i], count + 1
+        else:
+            level = max(level, scores[i])
+    wanted = found = 0.0
+    for i in range(len(values)):
+        if leads[i]:
+            leads[i] = math.log1p(leads[i] / total * count / outlying)
+            wanted, found = wanted + (scores[i] - level) ** 2, found + leads[i] ** 2
+    for i in range(len(values)):
+        if leads[i]:
+            scores[i] = level + leads[i] * math.sqrt(wanted / found)
+
+
+def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:
+    """A constraint's values with mean 0 and variance 1, and the limit that they must stay below.
+
+    What is not finite counts as the most extreme of the rest. The limit lies halfway from 0 to
+    the least violation, so that a constraint that is met with exactly 0 can still be likely.
+    """
+    finite = excesses[np.isfinite(excesses)]
+    unit = np.abs(finite).max(initial=0.0) or 1.0
+    scaled = np.nan_to_num(excesses.clip(-unit, unit) / unit, nan=1.0)
+    limit = scaled[scaled > 0].min(initial=1.0) / 2 if (scaled == 0).any() else 0.0
+    return _standard(scaled), (limit - scaled.mean()) / (scaled.std() or 1.0)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    values = values - values.sum() / len(values)
+    return values / ((values @ values / len(values)) ** 0.5 or 1.0)
