@@ -72,6 +72,21 @@ SAMPLES = {
         "min",
         lambda a, b, c: 4.5 * a - 7 * a * c + 5 * b * c,
     ),
+    "wcsp": (
+        "celar 3 2 3 10\n2 2 2\n0 1 0\n2 2 0 4 2\n0 1 7\n1 1 0\n1 1 0 1\n1 3\n",
+        "min",
+        lambda a, b, c: 1 + [[4, 7], [4, 0]][c][a] + 3 * b,
+    ),
+    "opb": (
+        "* #variable= 3 #constraint= 1\nmin: -2 x1 +3 ~x2 x3 ;\n+1 x1 +1 x2 >= 1 ;\n",
+        "min",
+        lambda a, b, c: -2 * a + 3 * (1 - b) * c,
+    ),
+    "coo": (
+        "# vartype=SPIN\n0 0 1.5\n0 2 -2\n2 0 1\n",
+        "min",
+        lambda a, b, c: (2 * a - 1) * (1.5 - (2 * c - 1)),
+    ),
 }
 
 

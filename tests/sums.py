@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from linkmix.problems import Ising, MaxCut, MaxSat, Quadratic, TableSum
+from linkmix.problems.constrained import ConstrainedSum, Polynomial
 from linkmix.problems.sums import Conjunctions
 
 
@@ -54,6 +55,46 @@ def ising(rng, length):
 
 def quadratic(rng, length):
     return Quadratic(rng.normal(size=(length, length)))
+
+
+def forbidding(rng, length):
+    plain = tables(rng, length)
+    entries = [np.where(rng.random(len(t)) < 0.1, -plain.sign * np.inf, t) for t in plain.tables]
+    return TableSum(plain.variables, entries, plain.space, plain.direction)
+
+
+def bounded(rng, length):
+    """Constraints that a random solution meets, some of them with products."""
+    terms = conjunctions(rng, length, most_arity=rng.choice([1, 1, 3]))
+    count, x = len(terms.weights), rng.integers(0, terms.space.sizes)
+    ends = np.append(np.sort(rng.integers(count // 2, count, 3)), count)
+    met = [
+        (x[terms.members] == terms.wanted)[a:b].all() for a, b in itertools.pairwise(terms.starts)
+    ]
+    sums = np.diff(np.append(0, np.cumsum(terms.weights * met))[ends])
+    low, high = sums - rng.choice([0, 2, np.inf], 3), sums + rng.choice([0, 2, np.inf], 3)
+    polynomial = Polynomial(np.diff(terms.starts), terms.members, terms.wanted, terms.weights)
+    return ConstrainedSum(polynomial, ends, low, high, terms.space, str(rng.choice(["max", "min"])))
+
+
+def clauses(length, soft, hard):
+    """`soft` has pairs of a clause and its weight."""
+    listed = [clause for clause, _ in soft] + hard
+    weights, starts = [w for _, w in soft] + [0] * len(hard), np.cumsum([0, *map(len, listed)])
+    literals = [literal for clause in listed for literal in clause]
+    return MaxSat(length, literals, starts, weights, np.arange(len(listed)) >= len(soft))
+
+
+def one_hot(rng, length):
+    """Groups of three bits with exactly one set, among other clauses."""
+    length = 3 * (1 + length // 3) + 1
+    groups = rng.permutation(length)[:-1].reshape(-1, 3) + 1
+    hard = [*groups, *(pair for group in groups for pair in itertools.combinations(-group, 2))]
+    hard += [-1 - rng.choice(length, 2, False) for _ in range(length)]
+    others = [
+        (1 + np.array(s, int)) * rng.choice([-1, 1], len(s)) for s in _scopes(rng, length, 20, 3)
+    ]
+    return clauses(length, [(clause, rng.integers(-3, 20)) for clause in others], hard)
 
 
 KINDS = [tables, bit_pairs, conjunctions, pair_conjunctions, maxsat, maxcut, ising, quadratic]

@@ -17,7 +17,7 @@ from samples import NK_TEXT, SAMPLES, seeded, solutions, values
 
 import linkmix
 from linkmix.errors import InputError
-from linkmix.formats import FORMATS, clauses, read_problem, text, write_problem
+from linkmix.formats import read_problem, text, write_problem
 from linkmix.problems import HIFF, NK, Ising, MaxCut, OneMax, TableSum, Trap
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*does not state its direction")
@@ -35,7 +35,7 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", SAMPLES)
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 def test_samples_are_inferred_and_read(read, format, saved_as):
     content, direction, definition = SAMPLES[format]
@@ -88,7 +88,7 @@ def test_latin_1_comment(read):
     assert read(b"c B\xfcning\np cnf 1 1\n1 0\n").length == 1
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", sorted(SAMPLES.keys() - {"coo"}))  # which states no count
 def test_every_cut_before_the_last_field_is_refused(read, format):
     content = SAMPLES[format][0]
     last = content.rindex("\n", 0, -1) + 2 if "cnf" in format else content.rstrip().rindex(" ") + 2
@@ -209,7 +209,7 @@ CLAUSE = st.tuples(
 @seeded
 @given(st.lists(CLAUSE, max_size=8), st.booleans(), st.randoms(use_true_random=False))
 def test_weighted_clauses_in_any_layout(read, monkeypatch, formula, old, random):
-    monkeypatch.setattr(clauses, "CHUNK", 5)
+    monkeypatch.setattr("linkmix.formats.tokens.CHUNK", 5)
     formula = [*formula, (1, [3])]
     tokens = [str(token) for weight, literals in formula for token in (weight, *literals, 0)]
     content = "".join(token + random.choice([" ", "\n", "\t \n"]) for token in tokens)

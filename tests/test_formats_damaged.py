@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from samples import NK_TEXT, SAMPLES, seeded
 
 from linkmix.errors import InputError
-from linkmix.formats import FORMATS
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*does not state its direction")
 
@@ -64,6 +63,26 @@ MISTAKES = [
     ("qubo", "p qubo 0 2 1 1\n0 0 1\n1 1 1\n", 1, "promises 1 lines"),
     ("qubo", "p qubo 0 2 0 2\n0 1 1\n0 1 2\n", 3, "second entry"),
     ("qubo", "p qubo 0 2 0 1\n0 2 1\n", 2, "outside 0 to 1"),
+    ("wcsp", "a 2 2\n", 1, "expected the header"),
+    ("wcsp", "a 2 2 1 9\n2 -2\n0 0 0\n", 2, "a domain has"),
+    ("wcsp", "a 2 2 1 9\n2 2\n2 0\n2 0 0\n", 4, "outside 0 to 1"),
+    ("wcsp", "cel 2 2 1 9\n2 2\n1 0 0 2\n2 1\n1 1\n", 4, "outside its variable's domain"),
+    ("wcsp", "a 2 2 1 9\n2 2\n1 0 0 2\n0 -1\n1 1\n", 4, "from 0 to 2"),
+    ("wcsp", "a 2 2 2 9\n2 2\n1 0 0 0\n", 3, "ends before"),
+    ("wcsp", "a 2 2 1 9\n2 2\n1 0 0 0\n1 1 0 0\n", 4, "more functions"),
+    ("wcsp", "a 2 2 1 9\n2 2\n2 0 1 -1 salldiff var 1\n", 3, "'salldiff' is given by a keyword"),
+    ("wcsp", "a 2 2 1 9\n2 2\n1 0 0 -1\n", 3, "shared table 1 is not defined"),
+    ("wcsp", "a 3 9999 1 9\n9999 9999 9999\n3 0 1 2 0 0\n", 3, "over 50,000,000"),
+    ("opb", "min: 1 x1;\n1 x1 > 0;\n", 2, "found '> 0;'"),
+    ("opb", "min: 1 x1;\n1 x1 >= 0\n", 2, "expected a term"),
+    ("opb", "min: 1 x0;\n", 1, "count from x1"),
+    ("opb", "min: 1 x1\n+1 y2;\n", 2, "found '.1 y2;'"),
+    ("opb", f"min: 1 x1\n+{2**53} x2;\n", 2, r"over 2\^53"),
+    ("opb", f"min: 1 x{HUGE};\n", 1, "1 to 10,000,000"),
+    ("opb", "* #variable= 1 #constraint= 2\n1 x1 >= 0;\n", 2, "ends after 1"),
+    ("coo", "0 1 1\n", 1, "coo-spin or coo-binary"),
+    ("coo-spin", "# vartype=BINARY\n0 1 1\n", 1, "either SPIN or BINARY"),
+    ("coo-spin", "0 1 1\n0 -1 1\n", 2, "outside 0 to"),
     (None, "3 2\n1 2 1\n2 2 1\n", 3, "--format maxcut, sparse .* or mqlib"),
     (None, "\nhello\n", 2, "--format .format="),
     (None, "c nothing\n", 1, "empty"),
@@ -110,7 +129,7 @@ DEBRIS = st.sampled_from(
 ) | st.binary(max_size=3)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", SAMPLES)
 @settings(seeded, max_examples=120)
 @given(st.lists(st.tuples(st.integers(0, 99), DEBRIS), min_size=1, max_size=3), st.booleans())
 def test_damaged_files_give_a_problem_or_a_message(read, format, edits, infer):

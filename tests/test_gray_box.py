@@ -11,7 +11,7 @@ from sums import KINDS, best_score, bit_pairs, conjunctions, maxsat, score, sign
 
 import linkmix
 from linkmix.algorithms import GrayBox
-from linkmix.algorithms.gray_box import elimination, search_model
+from linkmix.algorithms.gray_box import elimination, methods, search_model
 from linkmix.algorithms.gray_box.annealing import new_annealer
 from linkmix.algorithms.gray_box.crossover import connected_parts, cross
 from linkmix.engine import evaluate, ledger
@@ -99,6 +99,9 @@ def test_crossover_gives_the_best_combination_of_parts(kind):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_pauses_change_nothing(kind, workers, no_elimination, monkeypatch):
     problem = kind(np.random.default_rng(4), 1100)
+    if kind is maxsat:  # or it is proved infeasible at once
+        problem.soft = len(problem.weights) - 40
+        monkeypatch.setattr(methods, "relax_cores", lambda *_: iter(()))
     budget = 30_000_017 if kind is bit_pairs else 300_017
 
     def outcome():

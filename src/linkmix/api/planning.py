@@ -161,8 +161,12 @@ def _patience(problem: Problem, options: Options, plan: Plan, partial: bool) -> 
     )
 
 
-def _constraint(problem: Problem, given: Any) -> Any:
-    if not isinstance(problem, MaxSat):
+def _has_own_constraints(problem: Any) -> bool:
+    return isinstance(problem, MaxSat) or (isinstance(problem, Sum) and problem.constrained)
+
+
+def _constraint(problem: Any, given: Any) -> Any:
+    if not _has_own_constraints(problem):
         return given
     if given is None:
         return problem.violation
@@ -181,7 +185,8 @@ def _compiled_evaluator(
     problem: Problem, objective: Objective, options: Options
 ) -> Evaluator | None:
     function = objective.function
-    if options.vectorized or problem.space.variables or objective.objectives > 1:
+    needs_names = problem.space.variables and (function is not problem or problem.space.conditional)
+    if options.vectorized or needs_names or objective.objectives > 1:
         return None
     if not isinstance(function, CompiledProblem):
         adapter = objective_adapter(function, options.constraint)
@@ -189,7 +194,7 @@ def _compiled_evaluator(
     skips_in_python = objective.skip_errors and getattr(function, "calls_python", False)
     fits = function is problem or (
         np.array_equal(function.space.sizes, problem.space.sizes)
-        and not isinstance(function, MaxSat)
+        and not _has_own_constraints(function)
     )
     return function.evaluator() if fits and not (options.constraint or skips_in_python) else None
 

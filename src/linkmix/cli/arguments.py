@@ -19,7 +19,7 @@ PROBLEM_HELP = (
 
 Format = Annotated[
     str | None,
-    Option(metavar="F", help="maxcut, nk, ising, cnf, wcnf, bqp, sparse, mqlib or qubo."),
+    Option(metavar="F", help="maxcut, cnf, wcnf, qubo, wcsp, opb, coo, ... Default: inferred."),
 ]
 Index = Annotated[int | None, Option(metavar="K", help="Which problem of the file, from 1.")]
 Maximize = Annotated[

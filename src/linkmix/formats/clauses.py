@@ -3,39 +3,35 @@
 import math
 import re
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linkmix.errors import InputError
-from linkmix.formats.text import Text, parse_rows, shown
+from linkmix.formats.text import Text, parse_rows
+from linkmix.formats.tokens import Tokens
 from linkmix.problems.numbers import EXACT
 from linkmix.space import MAX_VARIABLES
 
 Integers = NDArray[np.int64]
 
-CHUNK = 1 << 16
-TOKEN = re.compile(rb"\S+")
-SPACE = re.compile(rb"\s")
 END_MARK = re.compile(rb"\n[ \t]*+%[ \t]*+(?:\n|\Z)")  # SATLIB's, with a stray 0 after it
 
 
-class Clauses:
+class Clauses(Tokens):
     """The rest of a file as clauses.
 
     With a `top`, each clause begins with a weight. It is hard if that is `h` or at least `top`.
     """
 
     def __init__(self, text: Text, top: Decimal | None = None) -> None:
-        self.text, self.start, self.weighted = text, text.stream.tell(), top is not None
+        self.weighted = top is not None
+        if self.weighted:
+            self.expected = "a number"
         self._exact_top = Decimal(math.inf) if top is None else top
         self.top = float(self._exact_top) if self._exact_top < EXACT else math.inf
-        mark = END_MARK.search(text.data, max(self.start - 1, 0))
-        self.end = mark.start() + 1 if mark else len(text.data)
-        self.tokens = self._tokens()
-        text.stream.seek(len(text.data))
+        mark = END_MARK.search(text.data, max(text.stream.tell() - 1, 0))
+        super().__init__(text, mark.start() + 1 if mark else len(text.data))
         ends = _closing_zeros(self.tokens) if self.weighted else np.flatnonzero(self.tokens == 0)
         # Clause c runs from bounds[c] up to its closing zero at bounds[c + 1] - 1.
         self.bounds = np.concatenate([[0], ends + 1])
@@ -46,23 +42,9 @@ class Clauses:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def _tokens(self) -> NDArray[Any]:
-        data, start = self.text.data, self.start
-        chunks = [np.empty(0, dtype=np.int64)]
-        while start < self.end:
-            space = SPACE.search(data, start + CHUNK, self.end)
-            end = space.start() if space else self.end
-            try:
-                chunks.append(self._numbers(data[start:end]))
-            except ValueError:
-                raise self._bad_token(start, end) from None
-            start = end
-        return np.concatenate(chunks)
-
-    def _numbers(self, chunk: bytes) -> NDArray[Any]:
-        line = chunk.replace(b"\n", b" ")
+    def _numbers(self, line: bytes) -> NDArray[Any]:
         if not self.weighted:
-            return parse_rows([line], np.int64)
+            return super()._numbers(line)
         numbers = parse_rows([line.replace(b"h", b"+inf")], np.float64)
         # A float may round a large weight up to `top`, or down to the limit on soft weights.
         large = np.flatnonzero((np.abs(numbers) >= EXACT) & np.isfinite(numbers))
@@ -74,20 +56,6 @@ class Clauses:
             elif abs(weight) > EXACT:
                 numbers[at] = 2 * EXACT
         return numbers
-
-    def _bad_token(self, start: int, end: int) -> InputError:
-        for token in TOKEN.finditer(self.text.data, start, end):
-            try:
-                self._numbers(token[0])
-            except ValueError:
-                break
-        expected = "a number" if self.weighted else "an integer below 2^63"
-        return self.text.error(f"expected {expected}, found {shown(token[0])}", token.start())
-
-    def offset(self, token: int) -> int:
-        """Where a token stands in the text."""
-        tokens = TOKEN.finditer(self.text.data, self.start)
-        return next(islice(tokens, token, None)).start()
 
     def refuse(self, bad: NDArray[np.bool_], message: str) -> None:
         """Raise an error at the first bad clause, if there is one."""

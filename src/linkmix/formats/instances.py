@@ -1,21 +1,22 @@
 """Problems from and to files, in any of the formats.
 
 A format is a module with `SUFFIXES` and `read(text)`. If its first lines give it away, it also
-has `matches(head)`.
+has `matches(head)`, or `announced(opening)` where a header or a comment leaves no doubt.
 """
 
+import os
 from pathlib import Path
-from types import ModuleType
-from typing import TextIO
+from typing import Any, TextIO
 
 from linkmix.errors import InputError, one_of
-from linkmix.formats import bqp, cnf, ising, maxcut, mqlib, nk, qubo, sparse, wcnf
+from linkmix.formats import bqp, cnf, coo, ising, maxcut, mqlib, nk, opb, qubo, sparse, wcnf, wcsp
 from linkmix.formats.files import FilePath, suffix, write_lines
 from linkmix.formats.text import Text
-from linkmix.problems import Ising, MaxCut, Problem, TableSum
+from linkmix.problems import Ising, MaxCut, MaxSat, Problem, TableSum
+from linkmix.problems.pairwise import Pairwise
 
 # The first match wins, and an Ising file can begin like a graph.
-FORMATS: dict[str, ModuleType] = {
+FORMATS: dict[str, Any] = {
     "nk": nk,
     "ising": ising,
     "maxcut": maxcut,
@@ -25,8 +26,20 @@ FORMATS: dict[str, ModuleType] = {
     "sparse": sparse,
     "mqlib": mqlib,
     "qubo": qubo,
+    "wcsp": wcsp,
+    "opb": opb,
+    "coo": coo,
+    "coo-spin": coo.SPIN,
+    "coo-binary": coo.BINARY,
 }
-WRITERS = ((MaxCut, maxcut, "max"), (Ising, ising, "min"), (TableSum, nk, "max"))
+# What each format can hold, and in which direction. A problem's own format comes first.
+WRITERS = {
+    "maxcut": (MaxCut, "max"),
+    "ising": (Ising, "min"),
+    "nk": (TableSum, "max"),
+    "wcnf": (MaxSat, "min"),
+    "qubo": (Pairwise, None),
+}
 
 
 def read_problem(
@@ -63,6 +76,9 @@ def _infer_format(text: Text) -> str:
     for name, module in FORMATS.items():
         if suffix(text.path) in module.SUFFIXES:
             return name
+    for name, module in FORMATS.items():
+        if hasattr(module, "announced") and module.announced(text.opening):
+            return name
     if text.stated_offsets:
         return "sparse"
     text.format_was_guessed = True
@@ -88,13 +104,20 @@ def _read(text: Text, format: str) -> Problem:
     return problem
 
 
-def write_problem(problem: Problem, target: FilePath | TextIO) -> None:
-    """Write a MaxCut, an Ising or a binary TableSum (as nk) to a path or a text stream."""
-    for kind, module, direction in WRITERS:
-        if isinstance(problem, kind):
-            if problem.direction != direction:
-                raise InputError(f"a {kind.__name__} file always has the direction {direction!r}")
-            return write_lines(module.write(problem), target)
-    raise InputError(
-        f"a {type(problem).__name__} has no file format; MaxCut, Ising and TableSum can be written"
-    )
+def write_problem(problem: Problem, target: FilePath | TextIO, format: str | None = None) -> None:
+    """Write to a path or a text stream, in the format of the extension or else of the problem."""
+    name = type(problem).__name__
+    fitting = [each for each, (kind, _) in WRITERS.items() if isinstance(problem, kind)]
+    if not fitting:
+        raise InputError(
+            f"a {name} has no file format; MaxCut, Ising, Quadratic, MaxSat and TableSum can be "
+            "written"
+        )
+    extension = suffix(target) if isinstance(target, str | os.PathLike) else ""
+    named = (each for each, module in FORMATS.items() if extension in module.SUFFIXES)
+    format = next(named, fitting[0]) if format is None else one_of("format", format, FORMATS)
+    if format not in fitting:
+        raise InputError(f"a {name} can be written as {' or '.join(fitting)}, not as {format}")
+    if (direction := WRITERS[format][1]) not in (None, problem.direction):
+        raise InputError(f"a {name} file always has the direction {direction!r}")
+    write_lines(FORMATS[format].write(problem), target)

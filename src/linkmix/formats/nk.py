@@ -72,6 +72,8 @@ def write(problem: TableSum) -> Iterator[str]:
     arity = len(terms[0][0]) if terms else 0
     if not arity or not problem.space.binary or any(len(each) != arity for each, _ in terms):
         raise InputError("an nk file holds only tables over bits, all with the same number of them")
+    if problem.constrained:
+        raise InputError("an nk file cannot hold forbidden combinations")
     steps = set(np.diff([variables[0] for variables, _ in terms]).tolist())
     step = f" {min(steps)}" if len(steps) == 1 and min(steps) > 0 else ""
     yield f"{problem.length} {arity}{step} {len(terms)}"

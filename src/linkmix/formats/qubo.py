@@ -1,10 +1,17 @@
 """qbsolv's files: a `p qubo` header, then nodes and couplers, counted from 0 and each once."""
 
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from linkmix.formats.sparse import stated_offset
 from linkmix.formats.text import Text
-from linkmix.formats.triples import read_triples, refuse_repeats
-from linkmix.problems import Quadratic
+from linkmix.formats.triples import number, read_triples, refuse_repeats, triple_lines
+from linkmix.problems.pairwise import Pairwise, Quadratic
 
 SUFFIXES = (".qubo",)
+STATED_DIRECTION = re.compile(rb"\nc direction: (min|max)imize\n")
 
 
 def read(text: Text) -> Quadratic:
@@ -24,5 +31,21 @@ def read(text: Text) -> Quadratic:
     found = int((pairs[:, 0] == pairs[:, 1]).sum())
     if found != nodes:
         raise text.error(f"the header promises {nodes:,} lines 'i i weight', not {found:,}", header)
-    text.warn_of_direction("as qbsolv does", header)
-    return Quadratic.from_entries(length, pairs, weights, "min")
+    if not (stated := STATED_DIRECTION.search(text.opening)):
+        text.warn_of_direction("as qbsolv does", header)
+    direction = stated[1].decode() if stated else "min"
+    return Quadratic.from_entries(length, pairs, weights, direction, stated_offset(text))
+
+
+def write(problem: Pairwise) -> Iterator[str]:
+    """The format has no place for the direction and the constant, so comments hold them."""
+    matrix, constant = problem.triangle()
+    entries = matrix.tocoo()
+    nodes_first = np.argsort(entries.row != entries.col, kind="stable")
+    nodes = np.count_nonzero(entries.row == entries.col)
+    yield f"c direction: {problem.direction}imize"
+    if constant:
+        yield f"c # ObjectiveOffset {number(constant)}"
+    yield f"p qubo 0 {problem.length} {nodes} {entries.nnz - nodes}"
+    pairs = np.stack([entries.row, entries.col], 1)
+    yield from triple_lines(pairs[nodes_first], entries.data[nodes_first], first=0)

@@ -23,10 +23,10 @@ def read(text: Text) -> Quadratic:
 
 
 def read_matrix(text: Text, direction: str) -> Quadratic:
-    return Quadratic.from_entries(*read_triangle(text), direction, _stated_offset(text))
+    return Quadratic.from_entries(*read_triangle(text), direction, stated_offset(text))
 
 
-def _stated_offset(text: Text) -> float:
+def stated_offset(text: Text) -> float:
     """The constant of QOBLIB's line `# ObjectiveOffset c`, which only looks like a comment."""
     offset = 0.0
     for count, (line, number) in enumerate(text.stated_offsets):

@@ -17,6 +17,7 @@ from linkmix.problems.numbers import EXACT, largest
 from linkmix.space import MAX_VARIABLES
 
 MAX_FIELDS = 100  # a header line is never split further
+COMMENT = re.compile(rb"#.*")
 STATED_OFFSET = re.compile(rb"#[ \t]*+objectiveoffset(.*)")
 
 
@@ -78,10 +79,19 @@ class Text:
         if b"c" in data:
             data = re.sub(rb"\n[ \t]*+c.*", b"\n", data)
         if b"#" in data:
-            data = re.sub(rb"#.*", b"", data)
-        self.data = data
-        self.stream = io.BytesIO(data)
+            data = COMMENT.sub(b"", data)
+        self.replace(data)
         self.format_was_guessed = False  # from the shape of the first lines alone
+
+    def replace(self, data: bytes) -> None:
+        """Start again on other text, which has as many lines."""
+        self.data, self.stream = data, io.BytesIO(data)
+
+    def restore_first_line(self) -> None:
+        """Bring back the first line that is not blank, if it was taken for a comment."""
+        if first := re.match(rb"(\s*+)c.*", COMMENT.sub(b"", self.opening)):
+            start = len(first[1].rstrip(b" \t"))
+            self.replace(first[0] + self.data[start:])
 
     def where(self, offset: int | None = None) -> str:
         """The file and the line that holds an offset; by default, the line last read."""

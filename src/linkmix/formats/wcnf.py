@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +12,7 @@ from linkmix.formats import cnf
 from linkmix.formats.clauses import Clauses
 from linkmix.formats.optimum import NUMBER
 from linkmix.formats.text import Text
+from linkmix.formats.triples import number
 from linkmix.problems import MaxSat
 from linkmix.problems.numbers import EXACT
 
@@ -72,3 +74,20 @@ def _weights(clauses: Clauses) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     costs = np.cumsum(np.abs(weights).clip(max=2 * EXACT).astype(np.int64))
     clauses.refuse(costs > EXACT, "the soft weights add up to over 2^53, so costs are not exact")
     return weights, hard
+
+
+def write(problem: MaxSat) -> Iterator[str]:
+    """The dialect of 2022, in which the number of variables is the largest that occurs."""
+    literals = ((problem.members + np.int64(1)) * (1 - 2 * problem.wanted)).tolist()
+    starts, last = problem.starts.tolist(), problem.length
+    unused = last not in map(abs, literals)
+    yield f'c "ncls": {len(problem.weights) + unused}'
+    for c, weight in enumerate(problem.weights.tolist()):
+        words = [
+            number(weight) if c < problem.soft else "h",
+            *literals[starts[c] : starts[c + 1]],
+            0,
+        ]
+        yield " ".join(map(str, words))
+    if unused:
+        yield f"h {last} -{last} 0"

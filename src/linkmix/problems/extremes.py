@@ -26,6 +26,11 @@ def extremes(terms: Terms, sign: float) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(sign * ends[0], sign * ends[1]), np.minimum(sign * ends[0], sign * ends[1])
 
 
+def ranges(terms: Terms) -> np.ndarray:
+    """For each soft term, how far its greatest value is from its least."""
+    return np.subtract(*extremes(terms, 1))
+
+
 def hidden_difference(terms: Terms, value: float) -> float | None:
     """A difference between two of the terms' numbers that a sum as large as `value` loses."""
     if abs(value) <= EXACT:

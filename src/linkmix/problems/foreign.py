@@ -6,6 +6,7 @@ import numpy as np
 
 from linkmix.errors import InputError
 from linkmix.objective import name_of
+from linkmix.problems.dimod_models import from_dimod, is_dimod_model
 from linkmix.problems.extremes import refuse_hidden_terms
 from linkmix.problems.function_sum import FunctionSum
 from linkmix.problems.problem import BlackBox, Problem
@@ -18,6 +19,8 @@ _TRUE_OPTIMA = {"OneMax", "LeadingOnes", "Linear", "IsingRing", "IsingTorus", "I
 
 def as_problem(problem: Any) -> Problem:
     """A user's problem as one of ours, if it can be solved rightly."""
+    if is_dimod_model(problem):
+        problem = from_dimod(problem)
     if isinstance(problem, Sum) and not isinstance(problem, FunctionSum):
         refuse_hidden_terms(problem.terms(), problem.sign)
     if isinstance(problem, Problem):

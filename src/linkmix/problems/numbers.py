@@ -22,7 +22,7 @@ def floats(name: str, numbers: Any) -> np.ndarray:
         raise InputError(f"{name} must be real numbers, not {numbers!r:.80}") from None
     if largest(array) < EXACT or getattr(numbers, "dtype", np.dtype(object)).kind == "f":
         return array
-    for number in np.asarray(numbers, object)[np.abs(array) >= EXACT]:
+    for number in np.asarray(numbers, object)[(np.abs(array) >= EXACT) & np.isfinite(array)]:
         if isinstance(number, Integral) and int(number) != float(number):
             raise InputError(
                 f"{name}: a float cannot hold the integer {number}; scale the numbers down, "

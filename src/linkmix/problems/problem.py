@@ -101,7 +101,7 @@ class CompiledProblem(Problem):
         return self.evaluate(self.space.encode(x)).value
 
     def violation(self, x: Any) -> float:
-        """Zero where x is feasible. For MaxSAT, the number of falsified hard clauses."""
+        """Zero where x is feasible. Each false hard clause or forbidden entry counts as one."""
         return self.evaluate(self.space.encode(x)).violation
 
     def __getstate__(self) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from linkmix.problems.terms import (
     Terms,
     evaluate_bit_tables,
     evaluate_sum,
+    is_constrained,
     new_terms,
     table_sizes,
 )
@@ -61,8 +62,14 @@ class Sum(CompiledProblem):
 
     @cached_property
     def _terms(self) -> Terms:
-        fields = {"constant": self.offset, "arity": self._arity} | self.term_fields()
-        return new_terms(self.space.sizes, self.starts, self.members, **fields)
+        fields: dict[str, Any] = {"starts": self.starts, "variables": self.members}
+        fields |= {"constant": self.offset, "arity": self._arity} | self.term_fields()
+        return new_terms(self.space.sizes, **fields)
+
+    @property
+    def constrained(self) -> bool:
+        """Whether the problem itself forbids some solutions."""
+        return False
 
     def terms(self) -> Terms:
         """The structure, ready for partial evaluation."""
@@ -70,7 +77,7 @@ class Sum(CompiledProblem):
 
     def evaluator(self) -> Evaluator:
         terms = self.terms()
-        uniform = terms.arity * terms.soft == len(self.members)
+        uniform = terms.arity * terms.soft == len(self.members) and not self.constrained
         if terms.kind == TABLES and self.space.binary and uniform and 0 < terms.arity <= _UNROLLED:
             return Evaluator(evaluate_bit_tables(terms.arity), terms)
         return Evaluator(evaluate_sum, terms)
@@ -95,6 +102,7 @@ class TableSum(Sum):
     """The sum over t of `tables[t]`, looked up at the values of `variables[t]`.
 
     A table has one axis for each variable, or is flat with the first variable most significant.
+    An entry of infinity, or minus infinity when maximizing, forbids its combination of values.
     """
 
     scale = 1.0
@@ -121,7 +129,15 @@ class TableSum(Sum):
             self.offsets = np.cumsum([0, *(table.size for table in tables)])
         self._check_shapes(shapes)
         if not math.isfinite(self._precision.largest):
-            raise InputError("table entries must be finite numbers")
+            raise InputError("table entries must be finite numbers, or infinite where forbidden")
+        self._check_infinities()
+
+    def _check_infinities(self) -> None:
+        if self.constrained and (self.entries == self.sign * math.inf).any():
+            raise InputError(
+                f"a table has the entry {self.sign * math.inf}, which nothing could beat when "
+                f"{self.direction}imizing; write {-self.sign * math.inf} to forbid a combination"
+            )
 
     def _check_shapes(self, shapes: list[tuple[int, ...]]) -> None:
         sizes = self.space.sizes[self.members]
@@ -140,8 +156,28 @@ class TableSum(Sum):
                 )
 
     @cached_property
+    def _forbidden(self) -> np.ndarray:
+        """Where the infinite entries are."""
+        return np.flatnonzero(np.isinf(self.entries))
+
+    @property
+    def constrained(self) -> bool:
+        return len(self._forbidden) > 0
+
+    @cached_property
+    def _allowed(self) -> np.ndarray:
+        """The entries, with each infinite one replaced by the worst finite one of its table."""
+        if not self.constrained:
+            return self.entries
+        gains = self.sign * self.entries
+        gains[self._forbidden] = math.inf
+        worst = np.repeat(np.minimum.reduceat(gains, self.offsets[:-1]), np.diff(self.offsets))
+        gains[self._forbidden] = np.nan_to_num(worst[self._forbidden], nan=math.nan, posinf=0)
+        return self.sign * gains
+
+    @cached_property
     def _precision(self) -> Precision:
-        return precision_of(self.entries, len(self.offsets) - 1)
+        return precision_of(self._allowed, len(self.offsets) - 1)
 
     @property
     def variables(self) -> list[np.ndarray]:
@@ -152,12 +188,31 @@ class TableSum(Sum):
         return np.split(self.entries / self.scale, self.offsets[1:])[:-1]
 
     def term_fields(self) -> dict[str, Any]:
+        fields = {"kind": TABLES, "offsets": self.offsets, "tables": self.entries}
+        hard = self._hard_fields() if self.constrained else {}
+        return fields | hard | {"scale": self.scale, **self._precision._asdict()}
+
+    def _hard_fields(self) -> dict[str, Any]:
+        """A table with infinite entries gets a hard twin, which is 1 at those and 0 elsewhere."""
+        self._check_infinities()  # the direction may have been changed
+        infinite, cells, arities = (
+            np.isinf(self.entries),
+            np.diff(self.offsets),
+            np.diff(self.starts),
+        )
+        hard = np.logical_or.reduceat(infinite, self.offsets[:-1])
+        soft = np.logical_or.reduceat(self._allowed != 0, self.offsets[:-1])
+
+        def both(for_soft: np.ndarray, for_hard: np.ndarray, counts: Any = 1) -> np.ndarray:
+            return np.append(for_soft[soft.repeat(counts)], for_hard[hard.repeat(counts)])
+
         return {
-            "kind": TABLES,
-            "offsets": self.offsets,
-            "tables": self.entries,
-            "scale": self.scale,
-            **self._precision._asdict(),
+            "starts": np.append(0, both(arities, arities).cumsum()),
+            "variables": both(self.members, self.members, arities),
+            "offsets": np.append(0, both(cells, cells).cumsum()),
+            "tables": both(self._allowed, infinite, cells),
+            "soft": int(soft.sum()),
+            "forbidden": -self.sign * math.inf,
         }
 
 
@@ -176,6 +231,10 @@ class Conjunctions(Sum):
         super().__init__(starts, members, space, direction)
         self.wanted, self.weights = np.array(wanted, GENE), finite("weights", weights)
         self.soft = len(self.weights)
+
+    @property
+    def constrained(self) -> bool:
+        return is_constrained(self.terms())
 
     def term_fields(self) -> dict[str, Any]:
         return {

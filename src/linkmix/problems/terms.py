@@ -39,6 +39,12 @@ class Terms(Struct):
     rounding: float  # the relative error of an addition; zero where all sums are exact
     largest: float  # no term is further from zero; not known for FUNCTIONS
     arity: int  # no term reads more variables
+    forbidden: float  # added to the value of a solution that is not feasible
+
+    # If there are bounds, the terms from ends[c] up to ends[c + 1] must sum to within those of c.
+    ends: Ints
+    low: Floats
+    high: Floats
 
     offsets: Ints  # TABLES: where each term's table starts. FUNCTIONS: its kernel's address
     tables: Floats
@@ -61,6 +67,9 @@ def new_terms(sizes: np.ndarray, starts: np.ndarray, variables: np.ndarray, **fi
         "tables": np.empty(0),
         "wanted": np.empty(0, GENE),
         "context": Struct(),
+        "ends": np.empty(0, np.int64),
+        "low": np.empty(0),
+        "high": np.empty(0),
     }
     return Terms(
         sizes=sizes,
@@ -71,6 +80,10 @@ def new_terms(sizes: np.ndarray, starts: np.ndarray, variables: np.ndarray, **fi
         use_entries=np.empty(len(variables), np.uint32),
         **unused | {"soft": count, "scale": 1.0} | fields,
     )
+
+
+def is_constrained(terms: Terms) -> bool:
+    return terms.soft < len(terms.weights) or len(terms.low) > 0
 
 
 def changed(terms: Terms, **fields: Any) -> Terms:
@@ -160,15 +173,22 @@ def term(terms: Terms, t: int, x: Genes, trial: Trial) -> float:
 
 @kernel
 def evaluate_sum(terms: Terms, trial: Trial) -> int:
-    value = violation = 0.0
-    for t in range(len(terms.weights)):
+    value = violation = worst = 0.0
+    bounds = len(terms.low)
+    for t in range(terms.soft if bounds else len(terms.weights)):
         contribution = term(terms, t, trial.x, trial)
         if t < terms.soft:
             value += contribution
         else:
             violation += contribution
-    trial.value = value / terms.scale + terms.constant
-    trial.violation = trial.maxcv = violation
+    for c in range(bounds):
+        total = 0.0
+        for t in range(terms.ends[c], terms.ends[c + 1]):
+            total += term(terms, t, trial.x, trial)
+        excess = max(terms.low[c] - total, total - terms.high[c], 0.0)
+        violation, worst = violation + excess, max(worst, excess)
+    trial.value = value / terms.scale + terms.constant + (terms.forbidden if violation else 0.0)
+    trial.violation, trial.maxcv = violation, worst if bounds else violation
     return 0
 
 
@@ -195,9 +215,10 @@ def evaluate_bit_tables(arity: int) -> Kernel:
 def evaluate_change(terms: Terms, trial: Trial) -> int:
     """Store how much the value and the violation changed from the trial's base.
 
-    The value is NaN where a full evaluation, which reads memory in order, would be faster.
+    The value is NaN where a full evaluation, which reads memory in order, would be faster, and
+    under bounds, whose sums a trial does not keep.
     """
-    if (
+    if len(terms.low) or (
         terms.kind != FUNCTIONS
         and len(terms.variables) > LARGE
         and trial.count > len(trial.x) // 16

@@ -50,7 +50,7 @@ class Auto:
 
     def search(self, run: Run) -> Search[str | None]:
         given = self.model.family if isinstance(self.model, Fixed) else None
-        if run.terms is not None and given is None and not run.space.rules:
+        if run.terms is not None and given is None:
             return (yield from GrayBox().search(run))
         if run.terms is not None or run.sizes.max() == 1:  # nothing is left to learn
             yield from P3(model=self.model).search(run)

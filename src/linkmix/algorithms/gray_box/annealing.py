@@ -35,8 +35,14 @@ class Annealer:
         self._couplings = pairs = model if isinstance(model, Couplings) else None
         self._idle: list[Potentials | Spins] = []
         self._losses = np.ones(1)
+        self._work = 0
         self.symmetric = pairs is not None and not pairs.biases.any()  # under flipping all bits
         self.replicates = pairs is not None and len(pairs.neighbours) > 0
+
+    def spent(self) -> int:
+        """The nanoseconds that the walks since the last call took, by estimate."""
+        work, self._work = self._work, 0
+        return work
 
     def climb(self, start: Population, sweeps: int = 0) -> Search[Population]:
         """Hill climbing. The temperatures then follow the losses at the solution that it found."""
@@ -51,6 +57,7 @@ class Annealer:
         long = sweeps > 64 and sweeps * start.solutions.size > _WORTH_REPLICAS
         if self._couplings and self.replicates and long and hot < _SINGLE_RANGE * cold:
             ends = yield from anneal_replicas(self._couplings, start, sweeps, hot, cold, self._rng)
+            self._work += sweeps * (4 * start.solutions.size + len(self._couplings.neighbours))
             return (yield from self.climb((yield from evaluate(ends[:1])))), ends[1:]
         best, ends = yield from self._walk(start, sweeps, hot, (cold / hot) ** (1 / sweeps))
         if best.fitness[0] > start.fitness[0] and (best.solutions != ends).any():
@@ -65,6 +72,7 @@ class Annealer:
         walk.sweeps, walk.temperature, walk.cooling = sweeps, temperature, cooling
         best = yield from run_lanes(start, advance, walk)
         self._idle.append(gains)
+        self._work += (walk.total + len(walk.x) * walk.move_work) * (1 if self._couplings else 2)
         losses = gains.losses()
         losses = losses[np.isfinite(losses)]
         losses = losses[losses > 1e-12 * losses.max(initial=0)]

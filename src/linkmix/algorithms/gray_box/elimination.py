@@ -9,7 +9,7 @@ from linkmix.compiled import Floats, Genes, Ints, Struct, helper, kernel, struct
 from linkmix.engine import Population, Search, evaluate
 from linkmix.engine.jobs import run_lanes
 from linkmix.engine.lane import DONE, WORKED, Lane
-from linkmix.problems.extremes import hidden_difference
+from linkmix.problems.extremes import hidden_difference, ranges
 from linkmix.problems.numbers import EXACT
 from linkmix.problems.terms import Terms
 
@@ -77,9 +77,8 @@ def eliminate(factors: Factors, ordering: Ordering, near: Population) -> Search[
 
 
 def hard_weight(factors: Factors) -> float:
-    """More than all soft conjunctions together, so that feasibility comes first."""
-    terms = factors.terms
-    return float(np.abs(terms.weights[: terms.soft]).clip(max=EXACT).sum() + 1)
+    """More than all soft terms together can change, so that feasibility comes first."""
+    return float(ranges(factors.terms).clip(max=EXACT).sum() + 1)
 
 
 @struct

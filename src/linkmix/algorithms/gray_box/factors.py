@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from linkmix.compiled import Floats, Genes, Indices, Ints, Struct, helper, kernel, struct
+from linkmix.problems.extremes import ranges
 from linkmix.problems.terms import CONJUNCTIONS, Terms, index_uses
 from linkmix.space import GENE
 
@@ -73,8 +74,7 @@ def _counting_tables(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
 def _penalties(terms: Terms) -> np.ndarray:
     """For each hard term, a little more than the cheapest of its variables has at stake."""
     arities, edge = np.diff(terms.starts), terms.starts[terms.soft]
-    soft = np.abs(terms.weights[: terms.soft])
-    shares = np.repeat(soft, arities[: terms.soft])
+    shares = np.repeat(ranges(terms), arities[: terms.soft])
     stakes = np.bincount(terms.variables[:edge], shares, len(terms.sizes))
     typical = np.median(stakes[stakes > 0]) if stakes.any() else 1.0
     stakes = np.where(stakes > 0, stakes, typical)

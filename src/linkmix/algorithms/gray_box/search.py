@@ -11,24 +11,28 @@ from linkmix.algorithms.gray_box.clipping import Clipping
 from linkmix.algorithms.gray_box.couplings import is_dense, is_pairwise
 from linkmix.algorithms.gray_box.crossover import cross
 from linkmix.algorithms.gray_box.elimination import Exact
+from linkmix.algorithms.gray_box.methods import for_constraints, for_penalties
 from linkmix.algorithms.gray_box.pacing import PIECE, indexed
+from linkmix.algorithms.gray_box.portfolio import Method, Steps, incumbent, take_turns
 from linkmix.algorithms.gray_box.tabulation import tabulate
 from linkmix.algorithms.pyramid import P3
 from linkmix.compiled.vectors import WIDTH
 from linkmix.engine import Climbing, Population, Run, Search, evaluate, together
 from linkmix.errors import InputError
 from linkmix.linkage import Family, GraphTree
-from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, LARGE, Terms, by_term
+from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, LARGE, Terms, by_term, is_constrained
 
 _HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
 _FAILURES = 5  # rounds without a gain that end a lineage
 _LEARNABLE = 1000  # values of all variables, beyond which a tree is not learned but derived
 _LARGEST_BLOCK = 12  # bits of a term whose instances are all tried
+_AMONG_SPECIALISTS = 0.15  # the plain annealer's share of the work under hard terms
+_MAX_PENALIZED = 2**23  # entries of a QUBO in which penalties are looked for
 
 
 @dataclass(frozen=True)
 class GrayBox:
-    """Exact where that is affordable; otherwise ever longer anneals, merged by crossover."""
+    """Exact where that is affordable; otherwise anneals, beside methods for constraints."""
 
     def search(self, run: Run) -> Search[str | None]:
         terms = run.terms
@@ -48,7 +52,23 @@ class GrayBox:
         return (yield from _search_tables(run, tabulated, best))
 
 
-def _search_tables(run: Run, terms: Terms, best: Population) -> Search[str]:
+def _search_tables(run: Run, terms: Terms, best: Population) -> Search[str | None]:
+    annealing = _anneal(run, terms, best)
+    if len(terms.low) or run.space.rules:  # of which the plain annealer knows nothing
+        methods = for_constraints(run, terms)
+    elif is_constrained(terms):
+        methods = [
+            Method(annealing, _AMONG_SPECIALISTS, head_start=1),
+            *for_constraints(run, terms),
+        ]
+    elif is_pairwise(terms) and len(terms.variables) <= _MAX_PENALIZED:
+        methods = [Method(annealing), for_penalties(run, terms)]
+    else:
+        methods = [Method(annealing)]
+    return (yield from take_turns(run, methods))
+
+
+def _anneal(run: Run, terms: Terms, best: Population) -> Steps[str]:
     clipping, rounds, exact = Clipping(terms, run.sign), None, None
     while True:
         # Even planning takes long on a very large sum, so a short run climbs first.
@@ -58,11 +78,15 @@ def _search_tables(run: Run, terms: Terms, best: Population) -> Search[str]:
             exact = exact or Exact(terms, run.sign, climbed=rounds is not None)
             if proof := (yield from exact.attempt(best, run.evaluations)):
                 return proof
+        yield 1  # ends the head start, which is for a first try at elimination
         clipped = clipping.tighter(*best.member(0).score)
         if clipped or rounds is None:
             annealer = yield from new_annealer(clipped or terms, run.sign, best, run.rng)
             rounds = _Rounds(run, terms, annealer)
         best = yield from rounds.next(best)
+        yield annealer.spent() + 200_000 + 5 * len(terms.variables)
+        if run.best.score > best.member(0).score:
+            best = incumbent(run)
 
 
 def _is_large_matrix(terms: Terms) -> bool:

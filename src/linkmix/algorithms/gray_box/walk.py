@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from linkmix.algorithms.gray_box.pacing import paced
+from linkmix.algorithms.gray_box.record import Record, copy_changes, keep, new_record, note
 from linkmix.compiled import (
     Floats,
     Genes,
-    Indices,
     Struct,
     below,
     call,
@@ -45,6 +45,7 @@ class Walk(Struct):
     move_work: int
     visit_work: int
     work: int  # since the last pause
+    total: int  # since the start
     temperature: float
     cooling: float  # the factor from one sweep to the next
 
@@ -53,8 +54,7 @@ class Walk(Struct):
     record: float
     feasibility: float
     scale: float
-    log: Indices  # the variables that changed since the best point
-    logged: int
+    changes: Record
 
 
 _QUANTILES = -np.log((np.arange(NOISE) + 0.5) / NOISE)
@@ -63,25 +63,23 @@ VARIATES = np.resize(np.random.default_rng(0).permutation(_QUANTILES), NOISE + C
 
 def new_walk(terms: Terms, **fields: Any) -> Walk:
     length = len(terms.sizes)
-    x, log = np.empty(length, GENE), np.empty(length + 1, np.uint32)
+    x, changes = np.empty(length, GENE), new_record(length)
     visit_work = int(terms.sizes.mean()) - 1
-    return Walk(x=x, log=log, noise=VARIATES, scale=terms.scale, visit_work=visit_work, **fields)
+    return Walk(
+        x=x, changes=changes, noise=VARIATES, scale=terms.scale, visit_work=visit_work, **fields
+    )
 
 
 @helper
 def moved(walk: Walk, lane: Lane, v: Any) -> None:
     """Note a change of v, after `value` and `feasibility`. The lane holds the best point."""
-    log, logged = walk.log, walk.logged
-    log[logged] = v
+    note(walk.changes, v)
     walk.moves += 1
-    walk.logged = logged = min(logged + 1, len(log) - 1)
     if better(walk.feasibility, walk.value, lane.feasibility, walk.record):
-        trial, x, overflowed = lane.trial, walk.x, logged == len(log) - 1
-        for i in range(logged):
-            u = np.uint32(i) if overflowed else log[i]
-            trial.x[u] = trial.base[u] = x[u]
+        copy_changes(walk.changes, walk.x, lane.trial.base)
+        keep(walk.changes, walk.x, lane.trial.x)
         lane.value += (walk.value - walk.record) / walk.scale
-        lane.feasibility, walk.record, walk.logged = walk.feasibility, walk.value, 0
+        lane.feasibility, walk.record = walk.feasibility, walk.value
         lane.counter = 1
 
 
@@ -94,7 +92,7 @@ def advance(walk: Walk, lane: Lane) -> int:
     length = len(walk.x)
     if lane.phase == 0:
         copy(lane.trial.x, walk.x)
-        walk.value = walk.record = walk.logged = walk.last = 0
+        walk.value = walk.record = walk.changes.count = walk.last = walk.total = 0
         walk.feasibility, walk.left, walk.moves, lane.phase = lane.feasibility, walk.sweeps, 0, 1
     if lane.phase == 1:
         if not call(walk.reset, walk.gains, lane):
@@ -118,7 +116,7 @@ def advance(walk: Walk, lane: Lane) -> int:
     call(walk.sweep, walk.gains, lane)
     lane.spent, lane.outcome = walk.last - walk.first, REJECTED
     work = (walk.moves - moves) * walk.move_work + lane.spent * walk.visit_work
-    walk.work = paced(lane, walk.work + work)
+    walk.work, walk.total = paced(lane, walk.work + work), walk.total + work + 2 * lane.spent
     lane.step |= lane.counter
     # A costly anneal that is cut short leaves the result at the last local optimum.
     if walk.cooling == 0 or walk.move_work < _COSTLY:

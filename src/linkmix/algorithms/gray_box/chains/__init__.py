@@ -1,0 +1,1 @@
+"""Annealing under constraints, with moves that repair what they break."""
