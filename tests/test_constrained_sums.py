@@ -73,7 +73,7 @@ def test_the_solver_proves_only_what_is_true(kind, only):
 def test_each_local_search_finds_the_optimum(method, kind, only):
     only(method)
     for seed, problem, best in small(kind):
-        result = linkmix.solve(problem, seed=seed, max_evaluations=12_000)
+        result = linkmix.solve(problem, seed=seed, max_evaluations=1e4 if method is chains else 1e5)
         assert result.fun == problem(result.x)
         assert result.success == (best[0] == 0)
         assert not result.success or score(problem, result.x) == pytest.approx(best)

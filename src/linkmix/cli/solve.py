@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from linkmix.cli import arguments as shared
 from linkmix.cli import report
+from linkmix.cli.anytime import solve_anytime
 from linkmix.errors import InputError
 
 
@@ -76,6 +78,9 @@ def solve(
         Path | None, Option(metavar="FILE", help="Earlier evaluations: CSV, .xlsx or a journal.")
     ] = None,
     json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+    anytime: Annotated[
+        bool, Option("--anytime", help="Print as in the MaxSAT Evaluation's anytime track.")
+    ] = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Write a figure, or a report as .html.")
     ] = None,
@@ -99,6 +104,25 @@ def solve(
     objectives = len(directions.split(",")) if directions else 1
     sized = {} if population_size is None else {"population_size": population_size}
     chosen = api.preset(algorithm, **sized)
+    keywords: dict[str, Any] = {
+        "algorithm": chosen,
+        "black_box": black_box,
+        "max_evaluations": max_evaluations,
+        "max_seconds": max_seconds,
+        "target": target,
+        "seed": seed,
+        "batch_size": batch_size,
+        "linkage": linkage,
+        "checkpoint": checkpoint,
+        "trust_checkpoint": trust_checkpoint,
+        "retry_failed": retry_failed,
+        "data": data,
+    }
+    if anytime:
+        if not source or any([json, plot, constraint, require, noisy, scheduler]):
+            raise InputError("--anytime takes a formula alone, and prints no other output")
+        load = partial(shared.load_problem, source, format, index, maximize)
+        return solve_anytime(load, workers=workers, **keywords)
     with ExitStack() as stack:
         stack.enter_context(report.prints_to_stderr())
         pool: Any = stack.enter_context(dask_client(scheduler)) if scheduler else workers
@@ -118,22 +142,11 @@ def solve(
         try:
             result = api.solve(
                 problem,
-                algorithm=chosen,
-                black_box=black_box,
                 constraint=shared.load_function(constraint) if constraint else None,
                 require=[*map(shared.load_function, require or ())],
                 noisy=noisy,
-                max_evaluations=max_evaluations,
-                max_seconds=max_seconds,
-                target=target,
-                seed=seed,
                 workers=pool,
-                batch_size=batch_size,
-                linkage=linkage,
-                checkpoint=checkpoint,
-                trust_checkpoint=trust_checkpoint,
-                retry_failed=retry_failed,
-                data=data,
+                **keywords,
             )
         except BaseException as error:
             failure, result = error, getattr(error, "linkmix_result", None)  # type: ignore[assignment]

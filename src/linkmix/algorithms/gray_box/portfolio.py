@@ -15,6 +15,7 @@ Steps = Generator[Any, Any, T]
 
 _LEADER = 4  # times its share, for the method that found the best solution
 _TIRED = 8
+_USUAL_TRIAL, _SLOW_TRIAL = 15, 20_000  # nanoseconds
 
 
 @dataclass
@@ -25,10 +26,11 @@ class Method:
     share: float = 1.0
     used: float = 0.0  # work for each unit of the share; a late start is an initial debt
     head_start: float = 0.0  # work for which it goes alone, as long as nothing is feasible
+    cheap: bool = False  # whether its trials take so little work that they can be counted instead
 
 
 def take_turns(run: Run, methods: list[Method]) -> Search[str | None]:
-    leader, idle = None, incumbent(run)
+    leader, idle, work, values = None, incumbent(run), 1.0, int(run.sizes.sum()) - run.length
     while methods:
         method, before = min(methods, key=lambda each: each.used), run.best.score
         if before[0] < 0:
@@ -48,8 +50,18 @@ def take_turns(run: Run, methods: list[Method]) -> Search[str | None]:
             method.head_start -= request
         else:
             method.used += request / method.share / (_LEADER if method is leader else 1)
+        work += request
+        if not all(each.cheap for each in methods):
+            set_patience(
+                run, _USUAL_TRIAL / min(work / max(run.evaluations, 1), _SLOW_TRIAL), values
+            )
         yield from run_lanes(idle)  # lets the engine look at the clock
     return None
+
+
+def set_patience(run: Run, speed: float, size: int) -> None:
+    """The stall rule counts trials in proportion to the size. Ours may be far quicker or slower."""
+    run.stretch_patience(speed * (500 / max(size, 1)) ** (2 / 3))
 
 
 def tiring(steps: Steps[T], early: float) -> Steps[T]:

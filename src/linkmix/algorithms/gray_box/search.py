@@ -13,7 +13,7 @@ from linkmix.algorithms.gray_box.crossover import cross
 from linkmix.algorithms.gray_box.elimination import Exact
 from linkmix.algorithms.gray_box.methods import for_constraints, for_penalties
 from linkmix.algorithms.gray_box.pacing import PIECE, indexed
-from linkmix.algorithms.gray_box.portfolio import Method, Steps, incumbent, take_turns
+from linkmix.algorithms.gray_box.portfolio import Method, Steps, incumbent, set_patience, take_turns
 from linkmix.algorithms.gray_box.tabulation import tabulate
 from linkmix.algorithms.pyramid import P3
 from linkmix.compiled.vectors import WIDTH
@@ -62,9 +62,9 @@ def _search_tables(run: Run, terms: Terms, best: Population) -> Search[str | Non
             *for_constraints(run, terms),
         ]
     elif is_pairwise(terms) and len(terms.variables) <= _MAX_PENALIZED:
-        methods = [Method(annealing), for_penalties(run, terms)]
+        methods = [Method(annealing, cheap=True), for_penalties(run, terms)]
     else:
-        methods = [Method(annealing)]
+        methods = [Method(annealing, cheap=True)]
     return (yield from take_turns(run, methods))
 
 
@@ -102,9 +102,6 @@ class _Rounds:
         self._first_sweeps = self._sweeps = 16
         self._parent: Population | None = None
         self._failures = 0
-        # The stall rule waits in proportion to the length; these trials are too cheap for that.
-        speed = WIDTH if self._annealer.replicates else 1
-        run.stretch_patience(speed * (500 / run.length) ** (2 / 3))
 
     @cached_property
     def _blocks(self) -> tuple[list[Family], float]:
@@ -113,6 +110,7 @@ class _Rounds:
     def next(self, best: Population) -> Search[Population]:
         """A round of the current lineage; one that has stalled makes way for a longer one."""
         run = self._run
+        set_patience(run, WIDTH if self._annealer.replicates else 1, run.length)
         if self._parent is None:
             best = yield from self._absorb(best, run.random(len(run.starts)))
             self._parent = yield from self._annealer.climb(best, 4)
