@@ -11,16 +11,23 @@ from linkmix.problems import Sum
 from linkmix.problems.terms import evaluate_sum
 from linkmix.problems.trial import Evaluator
 
+_CHAIN = 32  # plain trials that take as long as one chain
+_LEAST_CHAINS = 10_000  # one anneal of a small model
+_GUARDED_TRIALS = 300  # where each may call a rule in Python
+
 
 def search_model(model: Sum, start: np.ndarray, sweeps: int, seed: int) -> tuple[np.ndarray, bool]:
     """The best solution of a model after so many sweeps from `start`, and whether it is proved."""
-    terms = model.terms()
+    terms, rules, trials = model.terms(), model.space.rules, sweeps * model.length
+    if rules:
+        trials = _GUARDED_TRIALS if rules.functions else max(trials // _CHAIN, _LEAST_CHAINS)
     plan = Plan(
         space=model.space,
         sign=model.sign,
         algorithm=GrayBox(),
         seed=seed,
-        limits=Limits(evaluations=sweeps * model.length + 2),
+        limits=Limits(evaluations=trials + 2),
+        starts=[start] if rules else [],  # spares the search for a first solution that obeys them
         evaluator=Evaluator(evaluate_sum, terms),
         fast=True,
         terms=terms,
