@@ -12,6 +12,7 @@ from objectives import Recorded, rugged
 
 import linkmix
 from linkmix import Choice, Count, InputError, Optimizer, Real
+from linkmix.problems import BlackBox
 
 pytestmark = pytest.mark.filterwarnings("ignore:an evaluation failed")
 BOTH = "max", "max"
@@ -151,6 +152,19 @@ def test_the_command_line(command, tmp_path):
     status, out, _ = command(f"{line} --json --plot front.html")
     assert (status, json.loads(out)["fun"]) == (0, [[2, 1], [1, 0]])
     assert "2 solutions" in command(f"{line} --plot front.png")[1]
+
+
+def test_a_study_measures_hypervolume(tmp_path):
+    def study(algorithms, reference=(7, 7)):
+        problem = BlackBox(zeromax_onemax, 6, ("min", "min"), 28, reference)
+        return linkmix.Study(algorithms=algorithms, problems={"zeromax": problem}, runs=3)
+
+    for row in linkmix.run_study(study(["auto", "mo-gomea"]), tmp_path).rows:
+        assert (row.solved, row.value.value, row.evaluations.value < 64) == (3, 28, True)
+    with pytest.raises(InputError, match="p3 optimizes one objective"):
+        study(["p3"]).cells()
+    with pytest.raises(InputError, match="needs a reference"):
+        study(["auto"], None).cells()
 
 
 @pytest.mark.parametrize(

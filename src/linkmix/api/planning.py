@@ -45,7 +45,8 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
     algorithm, objectives = options.build_algorithm(space), len(problem.signs)
     if objectives > 1:
         algorithm = MOGOMEA() if isinstance(algorithm, Auto) else algorithm
-        _check_several_objectives(algorithm, options)
+        check_objectives(algorithm, problem, options.algorithm)
+        _check_keywords_for_several(options)
     return Plan(
         space=space,
         sign=problem.sign,
@@ -66,10 +67,15 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
     )
 
 
-def _check_several_objectives(algorithm: Any, options: Options) -> None:
-    if not getattr(algorithm, "several_objectives", False):
-        name = options.algorithm if isinstance(options.algorithm, str) else type(algorithm).__name__
+def check_objectives(algorithm: Any, problem: Problem, name: Any) -> None:
+    """Refuse an algorithm for one objective where there are several."""
+    several = isinstance(algorithm, Auto) or getattr(algorithm, "several_objectives", False)
+    if len(problem.signs) > 1 and not several:
+        name = name if isinstance(name, str) else type(algorithm).__name__
         raise InputError(f"{name} optimizes one objective; for several, use auto or mo-gomea")
+
+
+def _check_keywords_for_several(options: Options) -> None:
     refused = {
         "target": options.target is not None,
         "noisy": options.noisy,
@@ -145,7 +151,7 @@ def _listed(solutions: Any) -> list:
 def _goal(problem: Problem, target: float | None) -> float:
     """The signed value at which to stop: the target, or the optimum if that comes first."""
     goals, optimum = [] if target is None else [problem.sign * target], problem.optimum
-    if optimum is not None:
+    if optimum is not None and len(problem.signs) == 1:
         goals.append(least_reaching(problem.sign * optimum))
     return min(goals, default=math.nan)
 

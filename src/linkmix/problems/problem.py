@@ -17,6 +17,7 @@ class Problem:
     """Callable as `problem(x)`. A run stops by itself at `optimum`, if that is known."""
 
     optimum_is_bound = False  # nothing beats `optimum`, but no solution need reach it
+    reference: Any = None  # with several objectives, a study's values are hypervolumes from here
 
     def __init__(self, space: SpaceLike, direction: Any, optimum: float | None = None) -> None:
         """`direction` is "max" or "min", or a sequence with one of them for each objective."""
@@ -70,8 +71,12 @@ class BlackBox(Problem):
         space: SpaceLike,
         direction: Any = "max",
         optimum: float | None = None,
+        reference: Any = None,
     ) -> None:
+        """With several objectives, `optimum` is the best hypervolume from the point `reference`."""
         super().__init__(space, direction, optimum)
+        if reference is not None:
+            self.reference = reference
         self.function = function
         if hasattr(type(function), "use_space"):  # an external program, for its placeholders
             function.use_space(self.space)  # type: ignore[attr-defined]

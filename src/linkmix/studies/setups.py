@@ -5,9 +5,9 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from linkmix.api import solve
+from linkmix.api import ParetoResult, solve
 from linkmix.engine import Run, Search
 from linkmix.problems import Problem
 from linkmix.tolerance import least_reaching
@@ -69,17 +69,20 @@ class Setup:
         if self.whole_generations and goal is not None:
             problem, options = copy.copy(problem), options | {"target": None}
             problem.optimum, algorithm = None, _ToGenerationEnd(algorithm, goal)
+        if several := len(problem.signs) > 1:
+            options = options | {"target": None, "cache": True, "callback": _until(goal, problem)}
         start = time.thread_time()
         result = solve(problem, algorithm=algorithm, seed=seed, progress=False, **options)
         cpu_seconds = time.thread_time() - start
-        reached = goal is not None and result.success and problem.sign * result.fun >= goal
+        value = cast(ParetoResult, result).hypervolume(problem.reference) if several else result.fun
+        reached = goal is not None and result.success and _sign(problem) * value >= goal
         return RunRecord(
             instance,
             seed,
             solved=None if goal is None else bool(reached),
             limited=result.nfev >= options["max_evaluations"]
             or result.seconds >= options.get("max_seconds", math.inf),
-            value=result.fun,
+            value=value,
             evaluations=result.nfev,
             best_at=result.history[-1].evaluations if result.history else 0,
             seconds=result.seconds,
@@ -91,10 +94,20 @@ class Setup:
 def goal_of(problem: Problem, target: float | None) -> float | None:
     """The least score that counts as solved."""
     if target is not None:
-        return problem.sign * target
+        return _sign(problem) * target
     if problem.optimum is None or problem.optimum_is_bound:
         return None
-    return least_reaching(problem.sign * problem.optimum)
+    return least_reaching(_sign(problem) * problem.optimum)
+
+
+def _sign(problem: Problem) -> float:
+    """A hypervolume is maximized, whatever the directions of its objectives."""
+    return problem.sign if len(problem.signs) == 1 else 1.0
+
+
+def _until(goal: float | None, problem: Problem) -> Callable[[Any], bool] | None:
+    """A callback that ends a run at this hypervolume."""
+    return None if goal is None else lambda result: result.hypervolume(problem.reference) >= goal
 
 
 @dataclass

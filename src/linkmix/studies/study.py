@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from linkmix.algorithms import Generational
 from linkmix.api.options import Options
+from linkmix.api.planning import check_objectives
 from linkmix.engine.ledger import NO_LIMIT
 from linkmix.engine.run import max_population
 from linkmix.errors import InputError, one_of, whole_number
@@ -111,6 +114,7 @@ class Study:
             shared = fingerprint([release(), instances, size, first, options])
             for name, given in algorithms.items():
                 algorithm = Options(algorithm=given).build_algorithm(first.space)
+                check_objectives(algorithm, first, name)
                 setup = Setup(fingerprint([shared, algorithm]), algorithm, instances, size, options)
                 bisection = self._bisection(setup, max_population(first.length))
                 if self.whole_generations:  # a search only needs to know whether runs succeed
@@ -138,6 +142,10 @@ class Study:
         return partial(_made, source), sorted({whole_number("a size", each, 1) for each in sizes})
 
     def _check_goal(self, name: str, problem: Problem) -> None:
+        if len(problem.signs) > 1 and np.shape(problem.reference) != (len(problem.signs),):
+            raise InputError(
+                f"{name} needs a reference for its hypervolume: a value for each objective"
+            )
         if goal_of(problem, self.target) is None:
             if self.minimal_population:
                 raise InputError(f"minimal_population needs a target: {name} has no known optimum")

@@ -21,7 +21,7 @@ from linkmix.studies.study import Generated, Study, within
 
 _PROBLEM_KEYS = {
     "file": ("format", "index", "direction", "optimum"),
-    "objective": ("variables", "space", "direction", "optimum"),
+    "objective": ("variables", "space", "direction", "optimum", "reference"),
 }
 
 
@@ -112,7 +112,9 @@ def _instance(folder: Path, entry: dict) -> Problem:
         space = read_space(folder / str(entry["space"])) if "space" in entry else entry["variables"]
         if not callable(function := _own(folder, entry["objective"])):
             raise InputError(f"{entry['objective']} is not a function")
-        problem = BlackBox(function, space, entry.get("direction", "max"))
+        problem = BlackBox(
+            function, space, entry.get("direction", "max"), None, entry.get("reference")
+        )
     if "optimum" in entry:
         if type(entry["optimum"]) not in (int, float):
             raise InputError(f"optimum must be a number, not {entry['optimum']!r:.80}")
