@@ -3,7 +3,7 @@
 python benchmarks/pareto.py [GROUP or TASK ...] [--tables FOLDER] [--seeds N] [--first-seed N]
 
 The groups are sums, features and, with a folder of measured tables, tables. A table is an .npz
-file whose array `values` has an axis for each variable and a last one for two objectives to maximize.
+file whose array `values` has an axis for each variable, and a last one for the two objectives.
 The peers' fronts are kept in the file --store, so that a second call only runs linkmix.
 """
 

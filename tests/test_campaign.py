@@ -3,6 +3,7 @@
 import csv
 import json
 from pathlib import Path
+from unicodedata import normalize
 
 import openpyxl
 import pytest
@@ -54,7 +55,10 @@ def reordered(rows):
 
 
 def shouted(rows):
-    rows = [{f" {name.upper()}": str(cell).upper() for name, cell in row.items()} for row in rows]
+    rows = [
+        {f" {name.upper()}": normalize("NFD", str(cell).upper()) for name, cell in row.items()}
+        for row in rows
+    ]
     return save(rows, title="Plate 1, week 3\n\n", encoding="utf-8-sig")
 
 

@@ -92,6 +92,8 @@ class Session:
         """Enter the outcome of a lane's trial, which was evaluated outside the compiled loop."""
         trial, ledger = lane.trial, self.ledger
         trial.value, trial.violation, trial.maxcv, trial.residue, trial.seconds = outcome[:5]
+        if outcome.values:
+            trial.value = self.plan.sign * self.history.blend(outcome.values)
         self.history.note(outcome)
         (restore if outcome.earlier else commit).run(ledger.gate, lane)
         if self.plan.signs and self.history.enter_values(

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,8 +25,8 @@ def is_blank(cell: Any) -> bool:
 
 
 def folded(cell: Any) -> str:
-    """Text without what people change unawares: letter case and the space around it."""
-    return unguarded(str(cell).strip()).casefold()
+    """Text without what people change unawares: case, outer space, and how accents are stored."""
+    return unicodedata.normalize("NFKC", unguarded(str(cell).strip())).casefold()
 
 
 def decimal_mark(cells: Iterable[Any], delimiter: str | None) -> str | None:

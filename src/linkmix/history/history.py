@@ -1,5 +1,7 @@
 """The one place that keeps a run's evaluations."""
 
+import math
+
 import numpy as np
 
 from linkmix.history import cache, log
@@ -35,7 +37,7 @@ class History:
     ) -> None:
         """`earlier` is the number of rows that are given as data. All of those are kept.
 
-        With `signs` for several objectives, a score holds the first, and `front` holds the best.
+        With `signs` for several objectives, a score holds a blend, and `front` holds the best.
         """
         self.space, self.sign, length = space, sign, len(space)
         rows = min(MAX_ROWS, _MAX_GENES // length)
@@ -48,6 +50,7 @@ class History:
         self.archive = new_archive(length)
         self.cache = cache.new_cache(space, len(signs)) if cached else None
         self.signs = np.array(signs or [sign])
+        self._blend = (self.signs / np.exp(np.arange(1, len(self.signs) + 1) / np.pi) / 3).tolist()
         self.front = Front(self.signs) if signs else None
         self.averaged = False  # whether the values of a solution's replicates count as their mean
         self.last_reason: str | None = None  # of a failure
@@ -90,6 +93,11 @@ class History:
 
     def _cached_values(self, key: int) -> np.ndarray | None:
         return cache.values_under(self.cache, key) if self.cache and key else None
+
+    def blend(self, values: tuple[float, ...]) -> float:
+        """Several values as one score. The weights are unrelated, so no term of a sum cancels."""
+        weighted = (value * weight for value, weight in zip(values, self._blend, strict=True))
+        return -math.inf if math.isnan(total := sum(weighted)) else total
 
     def enter_values(self, genes: np.ndarray, key: int, outcome: Outcome, evaluations: int) -> bool:
         """Complete the newest row with its several values. Return whether the front has moved."""

@@ -63,7 +63,7 @@ class Snapshot:
         details = self._details.get(int(facts[SERIAL])) or Outcome(math.nan)
         measured = self.rows.constraints[row]
         return details._replace(
-            value=math.nan if failed else self.sign * value,
+            value=math.nan if failed else (details.values or [self.sign * value])[0],
             violation=0.0 if failed else math.inf if violation == sys.float_info.max else violation,
             maxcv=facts[MAXCV],
             seconds=facts[SECONDS],
