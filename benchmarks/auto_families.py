@@ -304,6 +304,45 @@ def vertex_cover(rng, length):
     return Case([2] * length, objective, table_sum(scopes, tables).optimum)
 
 
+@njit(cache=True)
+def _information_criterion(x, gram, cross, total):
+    kept = np.flatnonzero(x)
+    if len(kept):
+        total -= cross[kept] @ np.linalg.solve(gram[kept][:, kept], cross[kept])
+    return -60 * np.log(total) - 2 * len(kept)
+
+
+def best_subset(rng, length):
+    """Akaike's criterion for a regression of 60 rows on a subset of correlated features.
+
+    Its optimum is the best that 10,000 evaluations of P3 find.
+    """
+    data = 2 * rng.normal(size=(60, 4)) @ rng.normal(size=(4, length)) + rng.normal(
+        size=(60, length)
+    )
+    targets = data[:, :10] @ rng.normal(size=10) + 3 * rng.normal(size=60)
+    moments = data.T @ data, data.T @ targets, targets @ targets
+
+    def objective(x):
+        return _information_criterion(x, *moments)
+
+    best = linkmix.maximize(objective, length, algorithm="p3", max_evaluations=10_000, seed=999)
+    return Case([2] * length, objective, best.fun)
+
+
+def rare_bonus(rng, length, k):
+    """Tables of four bits, and a bonus where the first k of them have their second best entry."""
+    scopes, tables = np.array(windows(length, 4, 4)), rng.random((length // 4, 16))
+    plain, ranked = table_sum(scopes, tables), np.sort(tables[:k])
+    pattern = (tables[:k].argsort()[:, -2, None] >> np.arange(3, -1, -1) & 1).ravel()
+    bonus = (ranked[:, -1] - ranked[:, -2]).sum() + 1
+
+    def objective(x):
+        return plain.objective(x) + bonus * (x[: 4 * k] == pattern).all()
+
+    return Case(plain.sizes, objective, plain.optimum + 1)
+
+
 def jump(length, gap):
     def objective(x):
         ones = x.sum()

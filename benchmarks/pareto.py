@@ -4,7 +4,7 @@ python benchmarks/pareto.py [GROUP or TASK ...] [--tables FOLDER] [--seeds N] [-
 
 The groups are sums, features and, with a folder of measured tables, tables. A table is an .npz
 file whose array `values` has an axis for each variable, and a last one for the two objectives.
-The peers' fronts are kept in the file --store, so that a second call only runs linkmix.
+The peers' hypervolumes are stored in peers/pareto.json; those that it lacks are measured.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy as np
 import linkmix
 from linkmix.problems import NK, MaxCut
 
+STORE = Path(__file__).with_name("peers") / "pareto.json"
 ORDERED = {"storm-j": (1, 2, 3, 4, 5)}  # the variables of a table whose values are rising numbers
 
 
@@ -44,7 +45,7 @@ def pair_of_sums(make, length, seed):
         return first(x[place]), second(x[place])
 
     sample = np.random.default_rng(0).integers(0, 2, (100, length))
-    return Task([2] * length, objective, np.mean([*map(objective, sample)], axis=0), 100_000)
+    return Task([2] * length, objective, np.mean([*map(objective, sample)], axis=0), 50_000)
 
 
 def features(name, seed):
@@ -70,11 +71,10 @@ def features(name, seed):
     return Task([2] * length, objective, np.array([-1.0, -length]), 3000)
 
 
-def table(path, seed):
-    """The reference lies a tenth of the true front's range beyond its worst values."""
+def table(path, quantile, seed):
+    """The reference is each objective's value at that quantile of the table."""
     values = np.load(path)["values"].astype(float)
-    front = moocore.filter_dominated(values.reshape(-1, 2), maximise=True)
-    reference = front.min(axis=0) - np.ptp(front, axis=0) / 10
+    reference = np.quantile(values.reshape(-1, 2), quantile, axis=0)
     peers, ordered = ("optuna-tpe", "optuna-nsga-ii"), ORDERED.get(path.stem, ())
     return Task([*values.shape[:-1]], lambda x: values[tuple(x)], reference, 100, peers, ordered)
 
@@ -85,7 +85,12 @@ def tasks(folder):
     return {
         "sums": {f"{k}-{n}": partial(pair_of_sums, kinds[k], n) for k in kinds for n in (50, 100)},
         "features": {name: partial(features, name) for name in ("breast_cancer", "digits", "wine")},
-        "tables": {p.stem: partial(table, p) for p in paths if np.load(p)["values"].shape[-1] == 2},
+        "tables": {
+            f"{path.stem}, from the {name}": partial(table, path, quantile)
+            for path in paths
+            if np.load(path)["values"].shape[-1] == 2
+            for name, quantile in (("worst", 0), ("median", 0.5))
+        },
     }
 
 
@@ -119,8 +124,7 @@ def optuna_sampler(name, task, seed):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = getattr(optuna.samplers, name)(seed=seed)
     study, seen = optuna.create_study(directions=["maximize"] * 2, sampler=sampler), {}
-    while len(seen) < task.budget and len(study.trials) < 5 * task.budget:
-        trial = study.ask()
+    while len(seen) < task.budget and (trial := study.ask()).number < 5 * task.budget:
         x = tuple(
             trial.suggest_int(str(v), 0, size - 1)
             if v in task.ordered
@@ -162,20 +166,26 @@ def evaluations_to(goal, task, seed, algorithm):
     return result.nfev if "callback" in result.message else math.inf
 
 
-def goals(name, instances, store):
-    """For each seed, the better peer's hypervolume; the median one where all share an instance."""
-    fronts = json.loads(store.read_text()) if store.exists() else {}
-    volumes = []
-    for peer in next(iter(instances.values())).peers:
-        for seed, task in instances.items():
-            if (key := f"{name} {peer} {seed}") not in fronts:
+def peer_volumes(name, peer, instances, fronts):
+    """The peer's hypervolume for each seed. Tasks that differ only in reference share `fronts`."""
+    stored = json.loads(STORE.read_text()) if STORE.exists() else {}
+    volumes = stored.setdefault(f"{name}; {peer}", {})
+    for seed, task in instances.items():
+        if str(seed) not in volumes:
+            if (key := (name.split(",")[0], peer, seed)) not in fronts:
                 points = np.array(PEERS[peer](task, seed), float)
-                fronts[key] = moocore.filter_dominated(points, maximise=True).tolist()
-                store.write_text(json.dumps(fronts))
-        volumes.append([hypervolume(fronts[f"{name} {peer} {s}"], t) for s, t in instances.items()])
-    if len(volumes) == 1:
-        return volumes[0]
-    return [np.median(volumes, axis=1).max()] * len(instances)
+                fronts[key] = moocore.filter_dominated(points, maximise=True)
+            volumes[str(seed)] = hypervolume(fronts[key], task)
+            lines = (f"{json.dumps(key)}: {json.dumps(each)}" for key, each in stored.items())
+            STORE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    return [volumes[str(seed)] for seed in instances]
+
+
+def goals(name, instances, fronts):
+    """For each seed, the peer's hypervolume; where all share an instance, the better median."""
+    peers = next(iter(instances.values())).peers
+    volumes = [peer_volumes(name, peer, instances, fronts) for peer in peers]
+    return volumes[0] if len(peers) == 1 else [np.median(volumes, axis=1).max()] * len(instances)
 
 
 def main():
@@ -185,9 +195,8 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--algorithms", nargs="*", default=["auto"])
-    parser.add_argument("--store", type=Path, default=Path("pareto-peers.json"))
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    seeds, fronts = range(options.first_seed, options.first_seed + options.seeds), {}
     print(
         "| Task | Peer's budget | Algorithm | Median evaluations | Ratio | Seeds behind the peer |"
     )
@@ -196,7 +205,7 @@ def main():
             if options.names and not {group, name} & set(options.names):
                 continue
             instances = {seed: make(seed) for seed in seeds}
-            wanted, budget = goals(name, instances, options.store), instances[seeds[0]].budget
+            wanted, budget = goals(name, instances, fronts), instances[seeds[0]].budget
             for algorithm in options.algorithms:
                 runs = zip(wanted, instances.items(), strict=True)
                 counts = np.array([evaluations_to(g, t, seed, algorithm) for g, (seed, t) in runs])

@@ -6,6 +6,7 @@ import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import moocore
 import numpy as np
 import pytest
 from objectives import Recorded, rugged
@@ -183,3 +184,24 @@ def test_a_study_measures_hypervolume(tmp_path):
 def test_mistakes(keywords, cause):
     with pytest.raises(InputError, match=cause):
         linkmix.pareto(**{"objective": zeromax_onemax, "space": 4, "direction": BOTH} | keywords)
+
+
+def test_the_front_of_two_sums_is_found_on_their_models():
+    first, second = (linkmix.problems.NK(15, seed=seed) for seed in (1, 2))
+    every = np.arange(2**15)[:, None] >> np.arange(15) & 1
+    points = np.transpose([[*map(each, every)] for each in (first, second)])
+    algorithm = linkmix.preset("auto", without="kriging")
+    result = linkmix.pareto(
+        lambda x: (first(x), second(x)), 15, BOTH, algorithm=algorithm, max_evaluations=800, seed=1
+    )
+    front = points[moocore.is_nondominated(points, maximise=True)]
+    assert sorted(result.fun.tolist()) == sorted(front.tolist())
+
+
+def test_kriging_finds_a_smooth_front():
+    def distances(x):
+        return [sum((value - centre) ** 2 for value in x.values()) / 4 for centre in (0, 1)]
+
+    space = dict.fromkeys(range(4), Real(-2, 3))
+    result = linkmix.pareto(distances, space, ("min", "min"), max_evaluations=80, seed=1)
+    assert result.hypervolume([1, 1]) > 0.85 * 5 / 6  # that of the whole front

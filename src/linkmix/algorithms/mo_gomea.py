@@ -1,6 +1,7 @@
 """MO-GOMEA, for several objectives (Luong, La Poutré and Bosman 2014 and 2018)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,8 +27,9 @@ class _Member(NamedTuple):
 
 @dataclass
 class _Deme:
-    members: list[_Member]
+    size: int
     clusters: int
+    members: list[_Member] = field(default_factory=list)
     generations: int = 0
     stagnation: int = 0  # generations since the front last changed
 
@@ -55,31 +57,38 @@ class MOGOMEA:
         if self.population_size is not None:
             whole_number("population_size", self.population_size, 2)
 
-    def search(self, run: Run) -> Search[str]:
-        """Populations of doubling sizes take turns, each with one cluster more than the last."""
+    def search(self, run: Run) -> Search[str | None]:
         if (front := run.history.front) is None:
-            settings = {"model": self.model, "population_size": self.population_size}
-            return (yield from InterleavedGOMEA(local_search=None, **settings).search(run))  # type: ignore[arg-type]
+            single = InterleavedGOMEA(
+                model=self.model, population_size=self.population_size, local_search=None
+            )
+            return (yield from single.search(run))
+        for generation in self.generations(run, front):
+            run.linkage = yield from generation
+        return None
+
+    def generations(self, run: Run, front: Front) -> Iterator[Search[Family]]:
+        """Populations of doubling sizes take turns, each with one cluster more than the last."""
         demes: list[_Deme] = []
         while True:
             for position in range(len(demes) + 1):
                 if position == len(demes):
                     size = self.population_size or min(_FIRST_SIZE << position, run.max_population)
-                    members = yield from _evaluate(run, run.random(size))
-                    demes.append(_Deme(members, front.points.shape[1] + 1 + position))
-                yield from self._generation(run, front, demes[position])
+                    demes.append(_Deme(size, front.points.shape[1] + 1 + position))
+                yield self._generation(run, front, demes[position])
                 if self.population_size or demes[position].generations % _GENERATIONS:
                     break
 
-    def _generation(self, run: Run, front: Front, deme: _Deme) -> Search[None]:
-        members, changed_at = deme.members, front.changed_at
+    def _generation(self, run: Run, front: Front, deme: _Deme) -> Search[Family]:
+        """Return the last cluster's linkage."""
+        members = deme.members or (yield from _evaluate(run, run.random(deme.size)))
+        changed_at = front.changed_at
         groups, homes, objectives = _cluster(members, deme.clusters, run.rng)
         clusters = []
         for group, objective in zip(groups, objectives, strict=True):
             own = [members[i] for i in group]
             family: Family = learned(self.model, _tournament(own, objective, run.rng), run)
             clusters.append(_Cluster(np.array([each.x for each in own]), list(family), objective))
-            run.linkage = family
         stalled = deme.stagnation > 1 + math.floor(math.log10(len(members)))
         deme.members = yield from together(
             _improve(run, front, member, clusters[home], stalled)
@@ -87,6 +96,7 @@ class MOGOMEA:
         )
         deme.generations += 1
         deme.stagnation = deme.stagnation + 1 if front.changed_at == changed_at else 0
+        return family
 
 
 def _evaluate(run: Run, rows: np.ndarray) -> Search[list[_Member]]:

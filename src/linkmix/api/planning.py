@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.algorithms import MOGOMEA, Auto
 from linkmix.api.data import read_data, with_constraints
 from linkmix.api.options import Options
 from linkmix.compiled import Struct
@@ -44,7 +43,6 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
             raise InputError(f"a starting solution breaks a rule: {show(x)}")
     algorithm, objectives = options.build_algorithm(space), len(problem.signs)
     if objectives > 1:
-        algorithm = MOGOMEA() if isinstance(algorithm, Auto) else algorithm
         check_objectives(algorithm, problem, options.algorithm)
         _check_keywords_for_several(options)
     return Plan(
@@ -69,7 +67,7 @@ def plan_asking(problem: Problem, options: Options) -> Plan:
 
 def check_objectives(algorithm: Any, problem: Problem, name: Any) -> None:
     """Refuse an algorithm for one objective where there are several."""
-    several = isinstance(algorithm, Auto) or getattr(algorithm, "several_objectives", False)
+    several = getattr(algorithm, "several_objectives", False)
     if len(problem.signs) > 1 and not several:
         name = name if isinstance(name, str) else type(algorithm).__name__
         raise InputError(f"{name} optimizes one objective; for several, use auto or mo-gomea")

@@ -42,6 +42,12 @@ class Front:
         """The genes of the newest solution at a point."""
         return next(reversed(self._members[point].values())).genes
 
+    def nearest(self, point: int, count: int) -> np.ndarray:
+        """The points nearest to one, with each objective scaled to its range; that one included."""
+        finite = np.nan_to_num(self.points) / 4  # a difference of these cannot overflow
+        apart = np.abs((finite - finite[point]) / np.ptp(finite, axis=0).clip(1e-300)).sum(axis=1)
+        return np.argsort(apart, kind="stable")[:count]
+
     def dominates(self, violation: float, point: np.ndarray) -> bool:
         """Whether some member is better than a solution with this violation and this point."""
         if violation != self.violation:
@@ -62,11 +68,11 @@ class Front:
                 tied[name], self.size = Member(genes.copy(), outcome), self.size + 1
             return False
         self._drop(np.flatnonzero((self.points <= point).all(axis=1)))
-        if self.size >= MAX_FRONT:
-            self._thin(point)
         self.points = np.vstack([self.points, point])
         self._members.append({name: Member(genes.copy(), outcome)})
         self.size, self.changed_at = self.size + 1, evaluations
+        if self.size > MAX_FRONT:
+            self._thin()
         return True
 
     def _drop(self, points: np.ndarray) -> None:
@@ -74,13 +80,12 @@ class Front:
             self.size -= sum(len(self._members.pop(point)) for point in points[::-1])
             self.points = np.delete(self.points, points, axis=0)
 
-    def _thin(self, point: np.ndarray) -> None:
-        """Make room: drop a solution that shares its point, or else the point nearest to this."""
+    def _thin(self) -> None:
+        """Drop a solution that shares its point, or else the point nearest to the newest."""
         if self.size > len(self.points):
             max(self._members, key=len).popitem()
             self.size -= 1
             return
-        finite = np.nan_to_num(np.vstack([self.points, point])) / 4
-        distances = np.abs((finite[:-1] - finite[-1]) / np.ptp(finite, axis=0).clip(1e-300)).sum(1)
-        distances[self.points.argmax(axis=0)] = np.inf  # the ends stay
-        self._drop(distances.argmin(keepdims=True))
+        newest, ends = len(self.points) - 1, self.points.argmax(axis=0)
+        nearest = self.nearest(newest, len(ends) + 2)
+        self._drop(nearest[~np.isin(nearest, [newest, *ends])][:1])

@@ -6,7 +6,7 @@ from linkmix.surrogates import algebra
 from linkmix.surrogates.encoding import Encoding
 
 # Each hyperparameter has a log-normal prior: its median, and the deviation of its logarithm.
-_SCALE = 1.0, 0.7  # of all distances, which says how rugged the objective is
+_SCALE = 1.7, 0.7  # of all distances, which says how rugged the objective is
 _SLOPE = 1.5, 0.5  # of the linear part: most objectives are roughly additive
 _NOISE = 0.012, 1.5  # as a variance; it also covers ruggedness that no neighbour explains
 _VARIABLE_SPREAD = 0.8  # some variables matter several times more than others

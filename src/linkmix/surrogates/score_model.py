@@ -14,7 +14,8 @@ _GROWTH = 0.2  # of the rows before the next fit; fitting more often gained noth
 _STEPS, _FIRST_STEPS = 4, 16  # of a fit that goes on from the last one, and of one that cannot
 _BEST_SHARE = 0.25  # of the rows that are kept for their scores; the others are the latest
 _MAX_CONSTRAINTS = 4  # with a process each; any further ones share the last
-_OPTIMISM = 1.3  # widens the deviations, which ignore that the hyperparameters are uncertain
+_OPTIMISM = 1.2  # widens the deviations, which ignore that the hyperparameters are uncertain
+_WHIM = 2.5  # each search scales that by up to this factor, since no one value suits all objectives
 
 
 class ScoreModel:
@@ -26,13 +27,15 @@ class ScoreModel:
 
     def __init__(self, space: Space) -> None:
         self.encoding = Encoding(space)
-        self.value = GaussianProcess(self.encoding)
+        self.objectives = [GaussianProcess(self.encoding)]
         self.ranked = np.empty((0, len(space)), GENE)  # the modelled solutions, best first
         self._constraints: list[GaussianProcess] = []
         self._limits: list[float] = []
         self._chosen = np.empty(0, np.intp)  # the modelled rows
         self._read = self._fit_at = 0  # numbers of rows
-        self._best: float | None = None  # the value to beat, on the process's scale
+        self._feasible = False  # whether some modelled solution is
+        self._best = 0.0  # the value to beat, on the process's scale
+        self._optimism = _OPTIMISM
 
     def update(self, rows: Rows, capacity: int) -> None:
         """Follow the history, of which about `capacity` rows are modelled. Beliefs are dropped."""
@@ -41,13 +44,15 @@ class ScoreModel:
         feasibilities = rows.scores[self._read :, 0].tolist()
         constrained = bool(self._constraints) or any(-np.inf < each < 0 for each in feasibilities)
         refit = count >= self._fit_at or constrained != bool(self._constraints)
-        self._chosen = _choose(rows, capacity) if refit else np.concatenate([self._chosen, new])
+        self._chosen = (
+            self._choose(rows, capacity) if refit else np.concatenate([self._chosen, new])
+        )
         own = rows.select(self._chosen)
-        targets = [warped(own.scores[:, 1])]
+        targets = self._targets(own)
         if constrained:
             excesses, limits = zip(*map(with_limit, _excesses(own)), strict=True)
             targets, self._limits = [*targets, *excesses], list(limits)
-        if refit or len(targets) != 1 + len(self._constraints):
+        if refit or len(targets) != len(self._processes):
             self._fit(own.genes, targets, _STEPS if count < 2 * self._read + 8 else _FIRST_STEPS)
             self._fit_at, modelled = count + int(_GROWTH * min(count, 2 * capacity)), 0
         self._read, points = count, self.encoding(own.genes[modelled:])
@@ -56,17 +61,42 @@ class ScoreModel:
             process.count = modelled
             process.add(points)
             means.append(process.observe(values))
+        feasible = own.scores[:, 0].max() == 0 or not constrained
+        self._set_goal(own, means[: len(self.objectives)], feasible)
+
+    def _choose(self, rows: Rows, capacity: int) -> np.ndarray:
+        """The rows to model: the best, and then the latest."""
+        priority = np.arange(len(rows.genes))
+        if len(priority) <= capacity:
+            return priority
+        priority[self._best_rows(rows, capacity)] = len(priority)
+        return np.sort(np.argsort(priority, kind="stable")[-capacity:])
+
+    def _best_rows(self, rows: Rows, capacity: int) -> np.ndarray:
+        return np.lexsort(-rows.scores.T[::-1])[: int(_BEST_SHARE * capacity)]
+
+    def _targets(self, own: Rows) -> list[np.ndarray]:
+        return [warped(own.scores[:, 1])]
+
+    def _set_goal(self, own: Rows, means: list[np.ndarray], feasible: bool) -> None:
         order = np.lexsort((-means[0], -own.scores[:, 0]))
-        self.ranked = own.genes[order]
-        self._best = means[0][order[0]] if own.scores[order[0], 0] == 0 or not constrained else None
+        self.ranked, self._best, self._feasible = own.genes[order], means[0][order[0]], feasible
+
+    def _raise_goal(self, means: np.ndarray) -> None:
+        self._best = means.max(initial=self._best)
+
+    def focus(self, rng: np.random.Generator) -> np.ndarray:
+        """Begin a search for a trial. Return the solutions to search around, best first."""
+        self._optimism = _OPTIMISM * _WHIM ** rng.uniform(-1, 1)
+        return self.ranked
 
     @property
     def _processes(self) -> list[GaussianProcess]:
-        return [self.value, *self._constraints]
+        return [*self.objectives, *self._constraints]
 
     def _fit(self, genes: np.ndarray, targets: list[np.ndarray], steps: int) -> None:
         more = [GaussianProcess(self.encoding) for _ in targets[len(self._processes) :]]
-        self._constraints = (self._constraints + more)[: len(targets) - 1]
+        self._constraints = (self._constraints + more)[: len(targets) - len(self.objectives)]
         points = self.encoding(genes)
         for process, values in zip(self._processes, targets, strict=True):
             process.fit(points, values, steps)
@@ -75,11 +105,9 @@ class ScoreModel:
     def believe(self, genes: np.ndarray) -> None:
         """Suppose that these solutions score as predicted, so that later choices differ."""
         points = self.encoding(genes)
-        if self._best is not None:
-            means = self.value.predict(points)[0]
-            if self._constraints:
-                means = means[self._log_feasibility(points) > np.log(0.5)]
-            self._best = means.max(initial=self._best)
+        if self._feasible:
+            means = np.array([process.predict(points)[0] for process in self.objectives])
+            self._raise_goal(means[:, self._log_feasibility(points) > np.log(0.5)])
         for process in self._processes:
             process.add(points)
 
@@ -87,11 +115,14 @@ class ScoreModel:
         """The logarithm of each solution's expected improvement, if it is feasible, times the
         probability of that. Until one solution is feasible, only the probability counts."""
         points = self.encoding(genes)
-        if self._best is None:
+        if not self._feasible:
             return self._log_feasibility(points)
-        means, deviations = self.value.predict(points)
-        worth = log_expected_improvement(means, _OPTIMISM * deviations, self._best)
+        worth = self._log_improvement(points)
         return worth + self._log_feasibility(points) if self._constraints else worth
+
+    def _log_improvement(self, points: np.ndarray) -> np.ndarray:
+        means, deviations = self.objectives[0].predict(points)
+        return log_expected_improvement(means, self._optimism * deviations, self._best)
 
     def _log_feasibility(self, points: np.ndarray) -> np.ndarray:
         total = np.zeros(len(points))
@@ -99,15 +130,6 @@ class ScoreModel:
             means, deviations = process.predict(points)
             total += log_ndtr((limit - means) / np.hypot(deviations, process.noise))
         return total
-
-
-def _choose(rows: Rows, capacity: int) -> np.ndarray:
-    """The rows to model: the best, and then the latest."""
-    priority = np.arange(len(rows.genes))
-    if len(priority) <= capacity:
-        return priority
-    priority[np.lexsort(-rows.scores.T[::-1])[: int(_BEST_SHARE * capacity)]] = len(priority)
-    return np.sort(np.argsort(priority, kind="stable")[-capacity:])
 
 
 def _excesses(rows: Rows) -> list[np.ndarray]:

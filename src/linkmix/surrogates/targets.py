@@ -1,6 +1,8 @@
 """What a process is fitted to: measurements, on a scale where they are about normal."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,6 +11,7 @@ from linkmix.compiled import jit
 
 _WORST = 0.3  # the share of the values of which only ranks count
 _TINY = 5e-324  # the least positive float
+_FAR = 1e3  # deviations, which no prediction reaches
 _OUTLYING = 3.0  # times the mean lead over those; greater leads count by their logarithm
 
 
@@ -49,6 +52,20 @@ def _keep_distances(
     for i in range(len(values)):
         if leads[i]:
             scores[i] = level + leads[i] * math.sqrt(wanted / found)
+
+
+def unwarping(values: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """From `warped` scores back to the values, up to a factor. Both ends go on as straight lines."""
+    values, firsts = np.unique(values, return_index=True)
+    finite = np.isfinite(values)
+    if finite.sum() < 2:
+        return np.asarray
+    values, scores = values[finite] / np.abs(values[finite]).max(), scores[firsts[finite]]
+    start = (len(values) - 1) * 3 // 4  # the slope is that of the best quarter
+    rise = _FAR * (values[-1] - values[start]) / max(scores[-1] - scores[start], 1 / _FAR)
+    scores = np.concatenate([scores[:1] - _FAR, scores, scores[-1:] + _FAR])
+    values = np.concatenate([values[:1] - rise, values, values[-1:] + rise])
+    return partial(np.interp, xp=scores, fp=values)
 
 
 def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:

@@ -9,14 +9,14 @@ from linkmix.surrogates import Candidates, ScoreModel
 
 _MAX_VARIABLES = 4096  # the work for one trial grows with them
 _DESIGN = 3  # rows before there is a model; more random ones only delay it
-_ROWS = 160  # that are modelled; the work for one trial grows with their square
+_ROWS = 192  # that are modelled; the work for one trial grows with their square
 _PLATE, _PLATE_ROWS = 48, 512  # so wide a batch soon outgrows those, and has time for more
 _MAX_BELIEFS = 384  # of the latest outstanding trials, which a choice keeps away from
 _LAG = 16  # the model may lag by one row for so many trials in flight
 _SEARCHES = 128  # for one batch, at most; a wider one takes several trials from each
 _HURRIED_SEARCHES = 16
 _DULL = 40  # batches without a gain for each further trial from a search: the model changes little
-_PATIENCE = 150  # its trials without a gain, after which it has stalled and its weight has halved
+_PATIENCE = 300  # its trials without a gain, after which it has stalled and its weight has halved
 _HORIZON = 800  # evaluations, after which it has halved as well: later, other moves gain as much
 _STEEPNESS = 4  # of both falls
 _BATCHES = 3  # that it is patient for, at least
@@ -32,6 +32,7 @@ class Kriging:
         self.run = run
         self.model, self.candidates = ScoreModel(run.space), Candidates(run)
         self.fruitless = 0  # trials since its last gain
+        self._exhausted = False  # it found no new solution, so the few that are left are listed
         self._start = run.evaluations
         self._read = 0  # rows of the history
         self._chosen: list[np.ndarray] = []  # since the history was read
@@ -52,7 +53,8 @@ class Kriging:
     @property
     def weight(self) -> float:
         run = self.run
-        if len(run.history) >= run.history.limit:  # it would not see its own trials
+        full = len(run.history) >= run.history.limit  # it would not see its own trials
+        if full or self._exhausted:
             return 0.0
         stretch = 1 if run.hurried else max(_BATCHES * run.width / _PATIENCE, 1)
         stall = self.fruitless / (_PATIENCE * stretch)
@@ -60,14 +62,17 @@ class Kriging:
         return LEAD / (1 + stall**_STEEPNESS) / (1 + age**_STEEPNESS)
 
     def step(self) -> Search[bool]:
-        archive = self.run.history.archive
-        before = archive.feasibility, archive.value
-        score = yield from evaluate_one(self._next_trial())
-        gained = before < score == (archive.feasibility, archive.value)
+        before = self._record()
+        yield from evaluate_one(self._next_trial())
+        gained = self._record() != before
         self.fruitless = 0 if gained else self.fruitless + 1
         if gained and self.run.width == 1:  # what else was chosen is out of date
             self._handed_out = len(self._chosen)
         return gained
+
+    def _record(self) -> tuple:
+        """What changes with each gain."""
+        return self.run.history.archive.feasibility, self.run.history.archive.value
 
     def _favourites(self) -> np.ndarray:
         self._read_history()
@@ -87,12 +92,15 @@ class Kriging:
     def _choose(self) -> np.ndarray:
         run, candidates = self.run, self.candidates
         if self._modelled:
-            found = candidates.search(self.model.worth, self.model.ranked)
+            found = candidates.search(self.model.worth, self.model.focus(run.rng))
         else:
             found = candidates.spread(np.vstack([self._taken, *self._chosen[-_LAG:]]))
         searches = _HURRIED_SEARCHES if run.hurried else _SEARCHES
         extra = run.width // searches + self.fruitless // (_DULL * run.width)
-        chosen = found[: 1 + extra] if len(found) else run.sample(1)
+        if not len(found):
+            self._exhausted = True
+            return run.sample(1)
+        chosen = found[: 1 + extra]
         if self._modelled and run.width > 1:
             self.model.believe(chosen)
         if run.width > 1:

@@ -25,9 +25,9 @@ class Diagnosis(NamedTuple):
 def seems_exact(run: Run) -> Search[bool]:
     """Whether the third difference vanishes in one cube, as it mostly does for an exact sum."""
     movable = np.flatnonzero(run.sizes > 1)
-    plain = not (run.noisy or run.space.rules or run.space.stepped.any())
     wide = run.space.variables is None and run.sizes.sum() >= _MANY_VALUES and len(movable) >= 3
-    if not plain or not (wide or len(movable) >= _MANY_VARIABLES) or len(run.history) > _FRESH:
+    large = wide or len(movable) >= _MANY_VARIABLES
+    if run.space.rules or len(run.history) > _FRESH or not (large and _plain(run)):
         return False
     corners = np.repeat(run.random(1), 8, axis=0)
     groups = run.rng.permutation(movable)[: 3 * _group_size(len(movable))].reshape(3, -1)
@@ -42,6 +42,11 @@ def seems_exact(run: Run) -> Search[bool]:
     return bool(Link(error=_NEARLY_FLAT * np.ptp(values)).flat(values))
 
 
+def _plain(run: Run) -> bool:
+    """Whether values are exact, and each variable has few values to try."""
+    return not (run.noisy or run.space.stepped.any())
+
+
 def _group_size(variables: int) -> int:
     """Groups of changes reach further than single ones, and still seldom share one term."""
     return min(max(variables // 24, 1), 3)
@@ -50,7 +55,7 @@ def _group_size(variables: int) -> int:
 def diagnose(origin: Origin) -> Search[Diagnosis | None]:
     """None if the objective is no sum of small terms."""
     incumbent, rng = origin.incumbent, origin.incumbent.run.rng
-    if len(incumbent.movable) < 2 * ORDER or incumbent.score[0] < 0 or incumbent.run.noisy:
+    if len(incumbent.movable) < 2 * ORDER or incumbent.score[0] < 0 or not _plain(incumbent.run):
         return None
 
     def changes(count: int) -> np.ndarray:

@@ -37,6 +37,10 @@ class Probing:
         return self.learner.trust * min(_LINGERING + 1 / (1 + stall**_STEEPNESS), 1)
 
     @property
+    def complete(self) -> bool:
+        return self.learner.fit.checks >= _CHECKS and not self.learner.fit.misses
+
+    @property
     def weight(self) -> float:
         if self.searcher.exhausted and len(self.learner.model) == self.searched_size:
             return _CHECKING * self.learner.trust
@@ -64,7 +68,7 @@ class Probing:
 
     def _report(self) -> None:
         findings, fit = self.incumbent.findings, self.learner.fit
-        if fit.checks >= _CHECKS and not fit.misses:
+        if self.complete:
             findings.fit = fit
         elif findings.fit is None or findings.fit is fit:
             findings.fit = fit if self.learner.trust > 0.1 else None
@@ -95,7 +99,7 @@ class Probing:
             return
         variables, values = incumbent.variable[changes], incumbent.value[changes]
         model = Conjunctions(starts, variables, values, weights, self.run.space)
-        x = self.searcher.optimum(model, complete=fit.checks >= _CHECKS and not fit.misses)
+        x = self.searcher.optimum(model, self.complete)
         for changes in (self._changes(x), self._changes(incumbent.x)):
             if (yield from learner.check(changes)):
                 yield from learner.hunt(changes)

@@ -34,6 +34,10 @@ class Polynomial:
     def __len__(self) -> int:
         return len(self._places)
 
+    def terms(self) -> list[Term]:
+        """All terms in the order in which they were added, also those that have since cancelled."""
+        return list(self._places)
+
     def items(self) -> list[tuple[Term, float]]:
         coefficients = self._coefficients[list(self._places.values())].tolist()
         return [(term, c) for term, c in zip(self._places, coefficients, strict=True) if c]

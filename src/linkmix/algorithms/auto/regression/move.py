@@ -17,6 +17,10 @@ _MAX_COLUMNS = 1024  # all their pairs are candidates
 _WITH_NOISE = 8.0  # its weight, since no other model averages over thousands of samples
 _LEAST_DEPTH, _EARLY = 6, 0.2  # evaluations for each column, and its weight until then
 _MAX_SAMPLES = 20_000
+_LEAST_ROWS = 200  # of a history; a Gaussian process models fewer just as well
+_CLOSE = 0.3  # the share of the variance that a fit worth reporting leaves unexplained, at most
+_USUAL_ERROR, _MAX_EFFORT = 0.2, 8  # a closer fit is searched for longer, up to so many times
+_LUCK = 8  # samples for each repeat of a noisy fit's optimum
 _PERFECT = 1e-6  # of the variance; single precision resolves no more
 _DIVERGED = 1.6
 _SLOW = 2e9  # multiplications in a round of fitting, which nothing can interrupt
@@ -40,7 +44,23 @@ class Regression:
 
     @staticmethod
     def suits(run: Run) -> bool:
-        return bool(Features.count(run.space).sum() <= _MAX_COLUMNS)
+        return Features.count(run.space).sum() <= _MAX_COLUMNS and not run.space.stepped.any()
+
+    @classmethod
+    def suits_history(cls, run: Run) -> bool:
+        """Whether there are rows enough to reveal a sum, and few enough columns to do so soon."""
+        rows, columns = min(len(run.history), _MAX_SAMPLES), int(Features.count(run.space).sum())
+        return (
+            cls.suits(run) and max(_LEAST_DEPTH * columns, _LEAST_ROWS) < rows < _SLOW / columns**2
+        )
+
+    def learn_history(self) -> Search[None]:
+        """Fit the rows so far, as if they were random, and try the optimum of a close fit."""
+        rows = self.run.history.rows().select(slice(_MAX_SAMPLES))
+        self.pending, self.drawn = [Population(rows.genes, rows.scores)], len(rows.genes)
+        yield from self._refit()
+        if self.prospects.error < _CLOSE:
+            yield from self._try_optimum(1)
 
     @property
     def finished(self) -> bool:
@@ -86,16 +106,21 @@ class Regression:
         now, then = prospects.records[-1], self.searched
         news = now.error < 0.75 * then.error or now.depth > 1.6 * then.depth
         if self.fit and (news or now.error < 0.1 or self.run.noisy):
-            self.searched, complete = now, now.error <= _PERFECT
-            model = self.features.as_sum(self.fit.terms())
-            x = self.searcher.optimum(model, complete, effort=min(0.2 / now.error, 8))
             # A noisy run ends by racing the best values seen, so luck must favour this solution.
-            yield from self.incumbent.attempt(np.tile(x, (1 + self.run.noisy * due // 8, 1)))
+            yield from self._try_optimum(1 + self.run.noisy * due // _LUCK)
         return self.incumbent.score > before
+
+    def _try_optimum(self, repeats: int) -> Search[None]:
+        assert self.fit
+        now = self.searched = self.prospects.records[-1]
+        effort = min(_USUAL_ERROR / now.error, _MAX_EFFORT)
+        model = self.features.as_sum(self.fit.terms())
+        x = self.searcher.optimum(model, now.error <= _PERFECT, effort)
+        yield from self.incumbent.attempt(np.tile(x, (repeats, 1)))
 
     def _sample(self, count: int) -> Search[None]:
         run = self.run
-        batch = yield from evaluate(run.rng.integers(0, run.sizes, (count, run.length)))
+        batch = yield from evaluate(run.sample(count))
         self.pending.append(batch)
         self.drawn += count
         self.incumbent.consider(*batch.best())
@@ -128,7 +153,7 @@ class Regression:
         if findings.fit and findings.fit.source != "regression":
             return
         findings.fit = None
-        if fit.error < 0.3 or (self.run.noisy and fit.error < 0.9):
+        if fit.error < _CLOSE or (self.run.noisy and fit.error < 0.9):
             terms: dict[tuple[int, ...], float] = {}
             for products, weights in fit.terms(least=0.9):
                 scaled = (weights * targets.scale).tolist()
