@@ -52,7 +52,7 @@ def measure(optimizer, case, budget, seed):
     if optimizer == "package":
         run_package(objective, case, budget, seed)
     else:
-        name, *without = optimizer.split("-")
+        name, *without = optimizer.split("-", 1)
         algorithm = Auto(without=without) if name == "auto" else optimizer
         limits = {"target": case.optimum, "max_evaluations": budget}
         linkmix.maximize(objective, case.sizes, algorithm=algorithm, seed=seed, **limits)

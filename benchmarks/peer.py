@@ -3,11 +3,11 @@
 import time
 from statistics import median
 
-import gomea
-
 
 def run_gomea(fitness, seed, static=False, **limits):
     """Its statistics, and the seconds that the call took."""
+    import gomea
+
     # Kept in a variable: the optimizer holds no reference, and would use it after it is freed.
     model = gomea.linkage.StaticLinkageTree() if static else gomea.linkage.LinkageTree()
     optimizer = gomea.DiscreteGOMEA(

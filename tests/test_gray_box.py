@@ -60,7 +60,7 @@ def test_kept_gains_equal_those_of_full_evaluations(kind):
     def walk(run):
         start = yield from evaluate(run.random(1))
         annealer = yield from new_annealer(run.terms, run.sign, start, run.rng)
-        yield from annealer.anneal(start, 50, 0.5, 0.1)
+        yield from annealer.anneal(start, 50, 0.5, 0.1, True)
         found.append(annealer._idle[0])
 
     linkmix.solve(problem, algorithm=Script(walk), seed=1)
@@ -260,3 +260,9 @@ def test_a_long_elimination_goes_on_after_each_pause():
         best = (best[:, None] + table).max(0)
     result = linkmix.solve(TableSum([[v, v + 1] for v in range(19)], tables, [600] * 20))
     assert (result.fun, result.message) == (pytest.approx(best.max()), elimination.PROVED)
+
+
+def test_replicas_on_a_large_grid_are_crossed():
+    """The ground state has about -1.402 for each spin. Resampling reaches -1.39 with this budget."""
+    result = linkmix.solve(linkmix.problems.Ising.random(100**2), max_evaluations=3e8, seed=1)
+    assert result.fun < -1.395 * 100**2

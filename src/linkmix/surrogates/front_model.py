@@ -46,6 +46,7 @@ class FrontModel(ScoreModel):
         self._genes, self._feasible = own.genes, feasible
         self._layers = _layers(self._points()[self._chosen], own.scores[:, 0])
         self._front = np.unique(self._places[self._layers == 0], axis=0)
+        self.ranked = own.genes[np.argsort(self._layers, kind="stable")]
 
     def focus(self, rng: np.random.Generator) -> np.ndarray:
         """Aim at the part of the front that random weights prefer; return the solutions there."""

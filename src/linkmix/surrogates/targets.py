@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -55,7 +54,7 @@ def _keep_distances(
 
 
 def unwarping(values: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """From `warped` scores back to the values, up to a factor. Both ends go on as straight lines."""
+    """From `warped` scores back to the values, up to a factor. It goes on straight at both ends."""
     values, firsts = np.unique(values, return_index=True)
     finite = np.isfinite(values)
     if finite.sum() < 2:
@@ -65,7 +64,7 @@ def unwarping(values: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarray], 
     rise = _FAR * (values[-1] - values[start]) / max(scores[-1] - scores[start], 1 / _FAR)
     scores = np.concatenate([scores[:1] - _FAR, scores, scores[-1:] + _FAR])
     values = np.concatenate([values[:1] - rise, values, values[-1:] + rise])
-    return partial(np.interp, xp=scores, fp=values)
+    return lambda warped: np.interp(warped, scores, values)
 
 
 def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:

@@ -50,13 +50,14 @@ class Annealer:
         return best
 
     def anneal(
-        self, start: Population, sweeps: int, hot_rate: float, cold_rate: float
+        self, start: Population, sweeps: int, hot_rate: float, cold_rate: float, resampled: bool
     ) -> Search[tuple[Population, np.ndarray]]:
         """The best solution met, and the last ones. A rate is the share of losses accepted."""
         hot, cold = self._temperature(hot_rate), self._temperature(cold_rate)
         long = sweeps > 64 and sweeps * start.solutions.size > _WORTH_REPLICAS
         if self._couplings and self.replicates and long and hot < _SINGLE_RANGE * cold:
-            ends = yield from anneal_replicas(self._couplings, start, sweeps, hot, cold, self._rng)
+            schedule = sweeps, hot, cold, resampled
+            ends = yield from anneal_replicas(self._couplings, start, *schedule, self._rng)
             self._work += sweeps * (4 * start.solutions.size + len(self._couplings.neighbours))
             return (yield from self.climb((yield from evaluate(ends[:1])))), ends[1:]
         best, ends = yield from self._walk(start, sweeps, hot, (cold / hot) ** (1 / sweeps))

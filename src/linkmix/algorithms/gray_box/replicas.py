@@ -45,6 +45,7 @@ def anneal_replicas(
     sweeps: int,
     hot: float,
     cold: float,
+    resampled: bool,
     rng: np.random.Generator,
 ) -> Search[np.ndarray]:
     """The distinct solutions that the replicas end on, the best first."""
@@ -63,7 +64,7 @@ def anneal_replicas(
     stages = min(1 + sweeps // 32, _STAGES)
     temperatures = np.geomspace(1, cold / hot, stages + 1)
     for stage, temperature in enumerate(temperatures):
-        if stage:
+        if stage and resampled:
             step = 1 / temperature - 1 / temperatures[stage - 1]
             dead, copied = _resample(np.exp(_PRESSURE * step * (values - values.max())), rng)
             spins[:, dead], values[dead] = spins[:, copied], values[copied]

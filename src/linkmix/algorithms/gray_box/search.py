@@ -9,7 +9,7 @@ import numpy as np
 from linkmix.algorithms.gray_box.annealing import Annealer, new_annealer
 from linkmix.algorithms.gray_box.clipping import Clipping
 from linkmix.algorithms.gray_box.couplings import is_dense, is_pairwise
-from linkmix.algorithms.gray_box.crossover import cross
+from linkmix.algorithms.gray_box.crossover import connected_parts, cross
 from linkmix.algorithms.gray_box.elimination import Exact
 from linkmix.algorithms.gray_box.methods import for_constraints, for_penalties
 from linkmix.algorithms.gray_box.pacing import PIECE, indexed
@@ -23,6 +23,8 @@ from linkmix.linkage import Family, GraphTree
 from linkmix.problems.terms import CONJUNCTIONS, FUNCTIONS, LARGE, Terms, by_term, is_constrained
 
 _HOT, _COLD = 0.05, 0.0005  # shares of the losing moves that an anneal accepts
+_WARM = 0.015  # in place of the first, where crossover can keep each part of a gain
+_MANY_PARTS = 100  # of a difference; with fewer, or with a giant one, resampling does better
 _FAILURES = 5  # rounds without a gain that end a lineage
 _LEARNABLE = 1000  # values of all variables, beyond which a tree is not learned but derived
 _LARGEST_BLOCK = 12  # bits of a term whose instances are all tried
@@ -102,6 +104,8 @@ class _Rounds:
         self._first_sweeps = self._sweeps = 16
         self._parent: Population | None = None
         self._failures = 0
+        # Whether replicas differ in many separate parts. Crossing them then beats resampling them.
+        self._local = False
 
     @cached_property
     def _blocks(self) -> tuple[list[Family], float]:
@@ -131,9 +135,13 @@ class _Rounds:
 
     def _offspring(self, parent: Population) -> Search[Population]:
         # Mostly a reheating that keeps the parent's coarse shape, at times a new start.
-        hot = _HOT * 8 ** self._run.rng.random() ** 2
-        child, ends = yield from self._annealer.anneal(parent, self._sweeps, hot, _COLD)
-        child = yield from self._absorb(child, ends[: 1 + self._sweeps // 32])
+        local, sweeps = self._local, self._sweeps
+        hot = (_WARM if local else _HOT) * 8 ** self._run.rng.random() ** 2
+        alone, ends = yield from self._annealer.anneal(parent, sweeps, hot, _COLD, not local)
+        child = yield from self._absorb(alone, ends[: 1 + sweeps // (4 if local else 32)])
+        if len(ends) > 1 and self._crosses:
+            parts = yield from connected_parts(self._terms, ends[0] != ends[1], child)
+            self._local = len(parts) >= _MANY_PARTS and 2 * parts.sizes.max() < parts.sizes.sum()
         self._credit += self._sweeps / 4
         portions, sweeps = self._blocks
         if self._credit >= 0:

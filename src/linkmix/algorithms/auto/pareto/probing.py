@@ -1,4 +1,4 @@
-"""Probing for several objectives: their terms are found together, in the blend that is the score."""
+"""Probing for several objectives: their terms are found together, in their blend."""
 
 import numpy as np
 

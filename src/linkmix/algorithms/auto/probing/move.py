@@ -12,7 +12,9 @@ from linkmix.problems.sums import Conjunctions, flatten
 
 _CHECKS = 3  # probes of full size that a model must predict before it counts as complete
 _GROWTH = 1.25  # of the evaluations between two searches of an incomplete model
-_CHECKING = 0.002  # its weight once the model is complete and searched; a rare term may remain
+_AUDITING, _CHECKING = 4.0, 0.002  # its first and last weight once the model is searched through
+_AUDITS = 1000  # checks of that model, after which the weight has halved
+_MAX_CLIMB = 2**17  # visits to terms, for the solution of one audit
 _PATIENCE = 3.5  # evaluations for each change, without a gain, that an endless model is given
 _STEEPNESS = 6  # of the fall in confidence after that
 _LINGERING = 0.013  # the confidence that is left
@@ -41,9 +43,14 @@ class Probing:
         return self.learner.fit.checks >= _CHECKS and not self.learner.fit.misses
 
     @property
+    def _settled(self) -> bool:
+        return self.searcher.exhausted and len(self.learner.model) == self.searched_size
+
+    @property
     def weight(self) -> float:
-        if self.searcher.exhausted and len(self.learner.model) == self.searched_size:
-            return _CHECKING * self.learner.trust
+        if self._settled:
+            age = self.learner.fit.checks / _AUDITS
+            return (_CHECKING + _AUDITING / (1 + age**_STEEPNESS)) * self.learner.trust
         return LEAD * self.confidence if self.started else LEAD
 
     def start(self) -> Search[None]:
@@ -59,12 +66,24 @@ class Probing:
             yield from self.start()
         elif self._search_is_due():
             yield from self._search()
+        elif self._settled and self.complete:
+            yield from self._audit()
         elif term := (yield from learner.step()):
             x = incumbent.changed(incumbent.x, list(term))
             if learner.model.residual(self._changes(x), learner.linked(incumbent.score[1])) < 0:
                 yield from incumbent.evaluate(x)
         self._report()
         return incumbent.score > before
+
+    def _audit(self) -> Search[None]:
+        """A rare term may remain. Check a random solution, or one that has climbed the model."""
+        incumbent, learner, rng = self.incumbent, self.learner, self.run.rng
+        changes = incumbent.random_changes(self.origin.x, rng.permutation(incumbent.movable))
+        made = rng.random(len(changes)) < 1 - 1 / self.run.sizes[incumbent.variable[changes]]
+        steps = min(rng.integers(3) * len(changes), _MAX_CLIMB // (1 + len(learner.model)))
+        changes = learner.model.climbed(changes, made, np.arange(steps) % len(changes))
+        if (yield from learner.check(changes)):
+            yield from learner.hunt(changes)
 
     def _report(self) -> None:
         findings, fit = self.incumbent.findings, self.learner.fit

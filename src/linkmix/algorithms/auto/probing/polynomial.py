@@ -66,6 +66,11 @@ class Polynomial:
             self._coefficients[place] = self.residual(np.array(other), self._anchors[other])
         return True
 
+    def climbed(self, changes: np.ndarray, made: np.ndarray, order: np.ndarray) -> np.ndarray:
+        """The changes that are made after each one in `order` is toggled, if the model gains."""
+        _climb(changes, made, order, self._heads, self._records, self._coefficients, self._made)
+        return changes[made]
+
     def in_clique(self, term: Term, size: int) -> bool:
         """Whether the term extends to a clique of this size, in a part too sparse for chance."""
         members, neighbours = list(term), self.neighbours
@@ -112,3 +117,22 @@ def _sum(
     for change in changes:
         made[change] = False
     return total, count
+
+
+@jit
+def _climb(
+    changes: np.ndarray,
+    made: np.ndarray,
+    order: np.ndarray,
+    heads: np.ndarray,
+    records: np.ndarray,
+    coefficients: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    best = _sum(changes[made], heads, records, coefficients, scratch)[0]
+    for i in order:
+        made[i] = not made[i]
+        value = _sum(changes[made], heads, records, coefficients, scratch)[0]
+        if value < best:
+            made[i] = not made[i]
+        best = max(best, value)

@@ -20,9 +20,14 @@ _MAX_SAMPLES = 20_000
 _LEAST_ROWS = 200  # of a history; a Gaussian process models fewer just as well
 _CLOSE = 0.3  # the share of the variance that a fit worth reporting leaves unexplained, at most
 _USUAL_ERROR, _MAX_EFFORT = 0.2, 8  # a closer fit is searched for longer, up to so many times
+_PROGRESS, _DEEPER = 0.75, 1.6  # of the error, or of the samples, before a fit is searched again
+_ROUNDS, _CONVERGED = 20, 0.95  # of one fit at most, and the ratio of errors that ends them
+_LIKELY = 0.9  # the probability of a term that is reported
 _LUCK = 8  # samples for each repeat of a noisy fit's optimum
 _PERFECT = 1e-6  # of the variance; single precision resolves no more
-_DIVERGED = 1.6
+_NEARLY_EXACT = 0.05  # such a fit that misleads is wrong only where random solutions never are
+_LETDOWN = 0.4  # the share of its weight that is left each time
+_DIVERGED = 1.6  # an error at which the fit starts again
 _SLOW = 2e9  # multiplications in a round of fitting, which nothing can interrupt
 
 
@@ -41,6 +46,7 @@ class Regression:
         self.drawn = self.fitted = 0  # samples
         self.searched = Record(0, 2.0, 0)
         self.busy = False
+        self.letdowns = 0  # optima of nearly exact fits in a row that were no gain
 
     @staticmethod
     def suits(run: Run) -> bool:
@@ -91,7 +97,7 @@ class Regression:
         if self.run.noisy:
             return _WITH_NOISE
         early = self.run.evaluations <= _LEAST_DEPTH * self.columns
-        return _EARLY if early else self.prospects.promise
+        return _EARLY if early else self.prospects.promise * _LETDOWN**self.letdowns
 
     def step(self) -> Search[bool]:
         before, prospects = self.incumbent.score, self.prospects
@@ -104,8 +110,8 @@ class Regression:
             yield from self._refit()
             self.busy = False
         now, then = prospects.records[-1], self.searched
-        news = now.error < 0.75 * then.error or now.depth > 1.6 * then.depth
-        if self.fit and (news or now.error < 0.1 or self.run.noisy):
+        news = now.error < _PROGRESS * then.error or now.depth > _DEEPER * then.depth
+        if self.fit and (news or now.error < 2 * _NEARLY_EXACT or self.run.noisy):
             # A noisy run ends by racing the best values seen, so luck must favour this solution.
             yield from self._try_optimum(1 + self.run.noisy * due // _LUCK)
         return self.incumbent.score > before
@@ -116,7 +122,8 @@ class Regression:
         effort = min(_USUAL_ERROR / now.error, _MAX_EFFORT)
         model = self.features.as_sum(self.fit.terms())
         x = self.searcher.optimum(model, now.error <= _PERFECT, effort)
-        yield from self.incumbent.attempt(np.tile(x, (repeats, 1)))
+        gained = yield from self.incumbent.attempt(np.tile(x, (repeats, 1)))
+        self.letdowns = 0 if gained else self.letdowns + (_PERFECT < now.error < _NEARLY_EXACT)
 
     def _sample(self, count: int) -> Search[None]:
         run = self.run
@@ -132,10 +139,10 @@ class Regression:
         link = self.diagnosis.link if self.diagnosis and self.favoured else None
         targets = Targets(self.scores, link)
         fit = self.fit = self.fit or SparseFit(self.features, self.degree)
-        for _ in range(20):
+        for _ in range(_ROUNDS):
             before = fit.error
             fit.iterate(targets.matching)
-            if fit.error > 0.95 * before or fit.error <= _PERFECT:
+            if fit.error > _CONVERGED * before or fit.error <= _PERFECT:
                 break
             if self.fitted * self.columns**2 > _SLOW:
                 yield from self._sample(1)  # lets the engine look at the clock
@@ -155,7 +162,7 @@ class Regression:
         findings.fit = None
         if fit.error < _CLOSE or (self.run.noisy and fit.error < 0.9):
             terms: dict[tuple[int, ...], float] = {}
-            for products, weights in fit.terms(least=0.9):
+            for products, weights in fit.terms(least=_LIKELY):
                 scaled = (weights * targets.scale).tolist()
                 terms.update(zip(map(tuple, products.tolist()), scaled, strict=True))
             variable = self.features.variable
