@@ -202,9 +202,10 @@ def hierarchy(length, k, reward):
     return Case([2] * length, objective, objective(np.ones(length, int)))
 
 
-def knapsack(rng, length, penalty=None):
+def knapsack(rng, length, penalty=None, bonus=(0, 30), parts=3):
+    """An item's value is its weight plus a bonus. One of so many parts of the weight fits."""
     weights = rng.integers(10, 100, length)
-    values, capacity = weights + rng.integers(0, 30, length), int(weights.sum() // 3)
+    values, capacity = weights + rng.integers(*bonus, length), int(weights.sum() // parts)
     best = np.zeros(capacity + 1)
     for weight, value in zip(weights, values, strict=True):
         best[weight:] = np.maximum(best[weight:], best[:-weight] + value)

@@ -10,10 +10,12 @@ import math
 import statistics
 import time
 import warnings
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import optuna
-from real_tasks import GROUPS
+from real_tasks import GROUPS, table
 
 import linkmix
 from linkmix.space import Space
@@ -95,6 +97,7 @@ def main():
     peers = {"climber": run_climber, "tpe": run_tpe}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="tasks or groups; default: all")
+    parser.add_argument("--tables", type=Path, help="a folder of measured tables, as .npz")
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--peers", nargs="+", default=[*peers], choices=peers)
     parser.add_argument("--batch-size", type=int)
@@ -105,7 +108,9 @@ def main():
     settings = {"algorithm": linkmix.preset("auto", without=args.without), "progress": False}
     settings["batch_size"], seeds = args.batch_size, range(args.runs)
     measure(run_auto, GROUPS["smooth"]["branin-2"](), 500, [0], **settings)  # loads the kernels
-    for group, tasks in GROUPS.items():
+    paths = sorted(args.tables.glob("*.npz")) if args.tables else []
+    measured = {path.stem: partial(table, path) for path in paths}
+    for group, tasks in (GROUPS | {"measured": measured}).items():
         gains = {peer: [] for peer in args.peers}
         for name in [n for n in tasks if not args.names or {n, group} & set(args.names)]:
             task = tasks[name]()

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import moocore
 import numpy as np
+from real_tasks import ORDERED
 
 import linkmix
 from linkmix.problems import NK, MaxCut
 
 STORE = Path(__file__).with_name("peers") / "pareto.json"
-ORDERED = {"storm-j": (1, 2, 3, 4, 5)}  # the variables of a table whose values are rising numbers
 
 
 class Task(NamedTuple):

@@ -14,6 +14,9 @@ import numpy as np
 
 from linkmix import Choice, Integer, Real
 
+# The variables of a table whose values are rising numbers.
+ORDERED = {"storm-j": (1, 2, 3, 4, 5), "arylation": (3, 4)}
+
 
 class Task(NamedTuple):
     variables: list
@@ -156,6 +159,15 @@ def kernel_widths():
         return -left_out_error(np.exp(-squares @ x[1:]), targets, x[0])
 
     return Task([Real(1e-3, 1e2, log=True)] + [Real(1e-4, 10, log=True)] * 6, objective, 100)
+
+
+def table(path):
+    """Measured values: the array `values` has an axis for each variable, and one of objectives."""
+    values = np.load(path)["values"][..., 0].astype(float)
+    values[np.isnan(values)] = np.nanmin(values)
+    ordered = ORDERED.get(path.stem, ())
+    variables = [Choice(range(n), ordered=v in ordered) for v, n in enumerate(values.shape)]
+    return Task(variables, lambda x: values[tuple(x)], 100 if values.size > 10_000 else 50)
 
 
 def smooth(function, count, low, high):

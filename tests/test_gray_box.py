@@ -263,6 +263,6 @@ def test_a_long_elimination_goes_on_after_each_pause():
 
 
 def test_replicas_on_a_large_grid_are_crossed():
-    """The ground state has about -1.402 for each spin. Resampling reaches -1.39 with this budget."""
+    """The ground state has about -1.402 for each spin. Resampling reaches only -1.39."""
     result = linkmix.solve(linkmix.problems.Ising.random(100**2), max_evaluations=3e8, seed=1)
     assert result.fun < -1.395 * 100**2

@@ -96,7 +96,7 @@ def tuning(trial):
 def test_floats_wide_integers_and_conditions_are_its_own():
     study, fallback = new_study()
     study.optimize(tuning, n_trials=120)
-    assert study.best_value < 0.7
+    assert study.best_value < 0.05
     assert len(fallback.calls) < 25
     study.sampler = fallback
     study.optimize(tuning, n_trials=30)

@@ -61,8 +61,9 @@ def test_small_spaces_are_exhausted_as_by_brute_force(seed):
     assert (sorted(f.solutions), result.message) == (valid, "evaluated every solution")
 
 
-def test_a_search_ends_when_few_solutions_of_many_obey():
-    result = linkmix.maximize(WEIGHTS.dot, 30, require=Count(1, max=1), algorithm="p3", seed=1)
+@pytest.mark.parametrize("algorithm", ["auto", "p3"])
+def test_a_search_ends_when_few_solutions_of_many_obey(algorithm):
+    result = linkmix.maximize(WEIGHTS.dot, 30, require=Count(1, max=1), algorithm=algorithm, seed=1)
     assert (result.fun, result.nfev) == (30, 31)
 
 
@@ -84,22 +85,25 @@ def test_threads_give_one_run():
     assert (course(first), first.x.sum()) == (course(second), 5)
 
 
-def test_a_mixture_adds_up_to_one():
+@pytest.mark.parametrize("algorithm", ["auto", "p3"])
+def test_a_mixture_adds_up_to_one(algorithm):
     f = Recorded(lambda x: (x["a"] - 0.5) ** 2 + (x["b"] - 0.3) ** 2)
     space = {name: Real(0, 1) for name in "abc"}
-    result = linkmix.minimize(
-        f, space, require=Total(list(space), equals=1), seed=1, max_evaluations=150, algorithm="p3"
-    )
+    keywords = {"require": Total(list(space), equals=1), "algorithm": algorithm, "seed": 1}
+    result = linkmix.minimize(f, space, max_evaluations=150, **keywords)
     assert [sum(x.values()) for x in f.solutions] == pytest.approx([1] * 150, abs=1e-11)
     assert result.fun < 0.01
 
 
-def test_an_inactive_variable_adds_nothing():
+@pytest.mark.parametrize("algorithm", ["auto", "p3"])
+def test_an_inactive_variable_adds_nothing(algorithm):
     space = {"deep": [False, True], "first": Integer(1, 200), "kind": ["a", "b"]}
     space["second"] = Integer(50, 200, when={"deep": [True]})
     f = Recorded(lambda x: x["first"] - x["deep"])
     rule = Total(["first", "second"], max=100)
-    result = linkmix.maximize(f, space, require=rule, algorithm="p3", seed=1, max_evaluations=400)
+    result = linkmix.maximize(
+        f, space, require=rule, algorithm=algorithm, seed=1, max_evaluations=400
+    )
     assert all(x["first"] + x.get("second", 0) <= 100 for x in f.solutions)
     assert result.fun > 90
 

@@ -10,7 +10,7 @@ from linkmix import Choice, Integer, Real
 from linkmix.space import Space
 from linkmix.surrogates import Encoding, GaussianProcess
 from linkmix.surrogates.acquisition import log_expected_improvement
-from linkmix.surrogates.targets import warped, with_limit
+from linkmix.surrogates.targets import BENDS, warped, with_limit
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 SPACE = Space(
@@ -98,10 +98,10 @@ def test_an_inactive_variable_makes_no_difference():
 
 
 @seeded
-@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=30))
-def test_any_values_are_warped_in_their_order(values):
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=30), st.sampled_from(BENDS))
+def test_any_values_are_warped_in_their_order(values, bend):
     values = np.sort(values)
-    targets = warped(values)
+    targets = warped(values, bend)[0]
     assert (np.diff(targets) >= 0).all()
     assert (np.diff(targets)[values[1:] == values[:-1]] == 0).all()
     assert targets.std() == pytest.approx(float(values[0] < values[-1]))

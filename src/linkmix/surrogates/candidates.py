@@ -20,7 +20,7 @@ _ANOTHER_CHANGE = 0.3  # the probability of one more
 _MOST_CHANGES = 4
 _WIDE = 16  # values; a variable with more is also changed in steps
 _REDRAWN = 0.25  # the share of its changes that are not steps
-_LOCALITY = 0.7  # a candidate's worth is divided by this power of its number of changes
+_LOCALITY = 0.7  # a candidate's worth is divided by this power of its changes, steps aside
 
 
 class Source(Protocol):
@@ -83,7 +83,7 @@ class Candidates:
             pool = self.admit(np.concatenate([pool, self._children(parents, centre)]), centre)
             if not len(pool):
                 return self.spread(ranked)
-            losses = _penalties(pool, centre, _LOCALITY) - worth(pool)
+            losses = _penalties(pool, centre, self._stepping, _LOCALITY) - worth(pool)
             parents = pool = pool.take(losses.argsort(kind="stable")[:_SURVIVORS], axis=0)
         self._survivors = pool
         return pool
@@ -120,12 +120,12 @@ def _shifts(size: int, stepping: bool) -> np.ndarray:
 
 
 @jit
-def _penalties(genes: np.ndarray, centre: np.ndarray, power: float) -> np.ndarray:
+def _penalties(genes: np.ndarray, centre: np.ndarray, free: np.ndarray, power: float) -> np.ndarray:
     out = np.empty(len(genes))
     for row in range(len(genes)):
         changes = 0
         for v in range(len(centre)):
-            changes += genes[row, v] != centre[v]
+            changes += genes[row, v] != centre[v] and not free[v]
         out[row] = power * math.log(max(changes, 1))
     return out
 

@@ -9,6 +9,7 @@ _DENSE = 32  # ordered values; more lie so close that they need no label
 _MAX_FEATURES = 8  # of one variable; a few hundred rows cannot weigh more
 _LABEL_SHARE = 0.3  # of a described variable's distance that its description does not explain
 _ORDER_SHARE = 0.6  # of an ordered variable's; its values are more alike than unrelated ones
+_DENSE_SHARE = 1.2  # of a dense one's, whose best value often lies in a narrow valley
 _ARC = np.pi  # the angle that a coordinate's range is bent to
 
 
@@ -25,7 +26,8 @@ class Encoding:
         self.space = space
         movable = np.flatnonzero(space.sizes > 1).tolist()
         coordinates = {v: _coordinates(space, v) for v in movable}
-        labelled = [v for v in movable if not (space.ordered[v] and space.sizes[v] > _DENSE)]
+        self.dense = space.ordered & (space.sizes > _DENSE)
+        labelled = [v for v in movable if not self.dense[v]]
         described = [v for v in movable for _ in coordinates[v]]
         arcs = [_on_arc(each) for v in movable for each in coordinates[v]]
         self.owner = np.array(labelled + described, np.intp)  # each trait's variable
@@ -34,7 +36,8 @@ class Encoding:
             (_LABEL_SHARE if coordinates[v] else 1) / (1 - 1 / space.sizes[v]) for v in labelled
         ]
         for v, arc in zip(described, arcs, strict=True):
-            weights.append(_ORDER_SHARE / len(coordinates[v]) / (2 * arc.var(axis=1).sum()))
+            share = _DENSE_SHARE if self.dense[v] else _ORDER_SHARE
+            weights.append(share / len(coordinates[v]) / (2 * arc.var(axis=1).sum()))
         # With these weights of the traits, two random solutions are about 1 apart.
         self.weights = np.array(weights) / max(len(movable), 1)
         self._variable, self._labels = self.owner[self.trait], len(labelled)

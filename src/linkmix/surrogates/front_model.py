@@ -8,9 +8,8 @@ from linkmix.compiled import jit
 from linkmix.history import Rows
 from linkmix.space import Space
 from linkmix.surrogates.acquisition import log_expected_improvement
-from linkmix.surrogates.process import GaussianProcess
 from linkmix.surrogates.score_model import ScoreModel
-from linkmix.surrogates.targets import unwarping, warped
+from linkmix.surrogates.targets import unwarping
 
 _NEAR = 16  # points of the front whose corners one search aims at
 _MARGIN = 1.0  # of the front's range, by which the reference point lies beyond its worst values
@@ -27,24 +26,21 @@ class FrontModel(ScoreModel):
 
     def __init__(self, space: Space, points: Callable[[], np.ndarray]) -> None:
         """`points` gives the values of each row, signed so that greater is better."""
-        super().__init__(space)
+        super().__init__(space, points().shape[1])
         self._points = points
-        self.objectives = [GaussianProcess(self.encoding) for _ in range(points().shape[1])]
 
     def _best_rows(self, rows: Rows, capacity: int) -> np.ndarray:
         layers = _layers(self._points()[: len(rows.genes)], rows.scores[:, 0])
         return np.lexsort((-np.arange(len(layers)), layers))[: int(_FRONT_SHARE * capacity)]
 
-    def _targets(self, own: Rows) -> list[np.ndarray]:
-        values = self._points()[self._chosen].T
-        targets = [*map(warped, values)]
+    def _values(self, own: Rows) -> np.ndarray:
+        return self._points()[self._chosen].T
+
+    def _set_goal(self, own: Rows, targets: list[np.ndarray], means: np.ndarray) -> None:
+        values = self._values(own)
+        self._genes, self._layers = own.genes, _layers(values.T, own.scores[:, 0])
         self._places = np.transpose(targets)  # the points on the processes' scales
         self._unwarpings = [*map(unwarping, values, targets)]
-        return targets
-
-    def _set_goal(self, own: Rows, means: list[np.ndarray], feasible: bool) -> None:
-        self._genes, self._feasible = own.genes, feasible
-        self._layers = _layers(self._points()[self._chosen], own.scores[:, 0])
         self._front = np.unique(self._places[self._layers == 0], axis=0)
         self.ranked = own.genes[np.argsort(self._layers, kind="stable")]
 

@@ -1,5 +1,7 @@
 """A Gaussian process over the points of an encoding."""
 
+import math
+
 import numpy as np
 
 from linkmix.surrogates import algebra
@@ -9,6 +11,7 @@ from linkmix.surrogates.encoding import Encoding
 _SCALE = 1.7, 0.7  # of all distances, which says how rugged the objective is
 _SLOPE = 1.5, 0.5  # of the linear part: most objectives are roughly additive
 _NOISE = 0.012, 1.5  # as a variance; it also covers ruggedness that no neighbour explains
+_SMOOTH_NOISE = 0.0007, 2.2  # where variables have a range, the last digits of a value matter
 _VARIABLE_SPREAD = 0.8  # some variables matter several times more than others
 _TRAIT_SPREAD = 0.7  # and so do some of a variable's traits
 _LEAST_NOISE = 1e-6  # keeps the covariances positive definite, despite rounding
@@ -27,9 +30,10 @@ class GaussianProcess:
         self._encoding = encoding
         self._owner = np.unique(encoding.owner, return_inverse=True)[1]  # of each trait
         traits = np.bincount(self._owner)
+        self._usual_noise, spread = _SMOOTH_NOISE if encoding.dense.any() else _NOISE
         self._spreads = np.concatenate(
             [
-                [_SCALE[1], _SLOPE[1], _NOISE[1]],
+                [_SCALE[1], _SLOPE[1], spread],
                 np.full(len(traits), _VARIABLE_SPREAD),
                 np.where(traits[self._owner] > 1, _TRAIT_SPREAD, 0.0),
             ]
@@ -45,7 +49,7 @@ class GaussianProcess:
         self._traits = self._encoding.weights * relevance * factors[-len(relevance) :]
         self.weights = self._traits[self._encoding.trait]  # of each column
         self._slope = _SLOPE[0] * factors.item(1)
-        self._noise = _NOISE[0] * factors.item(2) + _LEAST_NOISE
+        self._noise = self._usual_noise * factors.item(2) + _LEAST_NOISE
         # With this constant, the linear part is never negative.
         self._offset = self._slope * self._traits.sum().item()
 
@@ -121,6 +125,11 @@ class GaussianProcess:
         # Equal values say nothing about the amplitude.
         self._amplitude = algebra.solve(self._root, values, self._coefficients) or 1.0
         return values - self._noise * self._coefficients
+
+    def log_likelihood(self, values: np.ndarray) -> float:
+        """How well these values suit the first points, up to a term that only the points decide."""
+        amplitude = algebra.solve(self._root, values, np.zeros(len(values))) or 1.0
+        return -len(values) / 2 * math.log(amplitude)
 
     def predict(self, points: np.ndarray) -> np.ndarray:
         """The function's posterior means and standard deviations at these points, as two rows."""

@@ -8,11 +8,12 @@ from linkmix.space import GENE, Space
 from linkmix.surrogates.acquisition import log_expected_improvement
 from linkmix.surrogates.encoding import Encoding
 from linkmix.surrogates.process import GaussianProcess
-from linkmix.surrogates.targets import warped, with_limit
+from linkmix.surrogates.targets import BENDS, warped, with_limit
 
 _GROWTH = 0.2  # of the rows before the next fit; fitting more often gained nothing
 _STEPS, _FIRST_STEPS = 4, 16  # of a fit that goes on from the last one, and of one that cannot
 _BEST_SHARE = 0.25  # of the rows that are kept for their scores; the others are the latest
+_ENOUGH_TO_BEND = 12  # rows
 _MAX_CONSTRAINTS = 4  # with a process each; any further ones share the last
 _OPTIMISM = 1.2  # widens the deviations, which ignore that the hyperparameters are uncertain
 _WHIM = 2.5  # each search scales that by up to this factor, since no one value suits all objectives
@@ -25,9 +26,10 @@ class ScoreModel:
     spread tells the noise.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, objectives: int = 1) -> None:
         self.encoding = Encoding(space)
-        self.objectives = [GaussianProcess(self.encoding)]
+        self.objectives = [GaussianProcess(self.encoding) for _ in range(objectives)]
+        self._bends = [BENDS[0]] * objectives
         self.ranked = np.empty((0, len(space)), GENE)  # the modelled solutions, best first
         self._constraints: list[GaussianProcess] = []
         self._limits: list[float] = []
@@ -48,7 +50,8 @@ class ScoreModel:
             self._choose(rows, capacity) if refit else np.concatenate([self._chosen, new])
         )
         own = rows.select(self._chosen)
-        targets = self._targets(own)
+        values = self._values(own)
+        targets = [warped(*pair)[0] for pair in zip(values, self._bends, strict=True)]
         if constrained:
             excesses, limits = zip(*map(with_limit, _excesses(own)), strict=True)
             targets, self._limits = [*targets, *excesses], list(limits)
@@ -56,13 +59,15 @@ class ScoreModel:
             self._fit(own.genes, targets, _STEPS if count < 2 * self._read + 8 else _FIRST_STEPS)
             self._fit_at, modelled = count + int(_GROWTH * min(count, 2 * capacity)), 0
         self._read, points = count, self.encoding(own.genes[modelled:])
-        means = []
-        for process, values in zip(self._processes, targets, strict=True):
+        for process in self._processes:
             process.count = modelled
             process.add(points)
-            means.append(process.observe(values))
-        feasible = own.scores[:, 0].max() == 0 or not constrained
-        self._set_goal(own, means[: len(self.objectives)], feasible)
+        if refit and count >= _ENOUGH_TO_BEND:
+            for k, process in enumerate(self.objectives):
+                self._bends[k], targets[k] = _likeliest_warping(process, values[k])
+        means = [each.observe(y) for each, y in zip(self._processes, targets, strict=True)]
+        self._feasible = own.scores[:, 0].max() == 0 or not constrained
+        self._set_goal(own, targets[: len(values)], means[0])
 
     def _choose(self, rows: Rows, capacity: int) -> np.ndarray:
         """The rows to model: the best, and then the latest."""
@@ -75,12 +80,14 @@ class ScoreModel:
     def _best_rows(self, rows: Rows, capacity: int) -> np.ndarray:
         return np.lexsort(-rows.scores.T[::-1])[: int(_BEST_SHARE * capacity)]
 
-    def _targets(self, own: Rows) -> list[np.ndarray]:
-        return [warped(own.scores[:, 1])]
+    def _values(self, own: Rows) -> np.ndarray:
+        """Each objective's values in the modelled rows."""
+        return own.scores.T[1:]
 
-    def _set_goal(self, own: Rows, means: list[np.ndarray], feasible: bool) -> None:
-        order = np.lexsort((-means[0], -own.scores[:, 0]))
-        self.ranked, self._best, self._feasible = own.genes[order], means[0][order[0]], feasible
+    def _set_goal(self, own: Rows, targets: list[np.ndarray], means: np.ndarray) -> None:
+        """`means` are the first objective's, which leave out the noise."""
+        order = np.lexsort((-means, -own.scores[:, 0]))
+        self.ranked, self._best = own.genes[order], means[order[0]]
 
     def _raise_goal(self, means: np.ndarray) -> None:
         self._best = means.max(initial=self._best)
@@ -130,6 +137,14 @@ class ScoreModel:
             means, deviations = process.predict(points)
             total += log_ndtr((limit - means) / np.hypot(deviations, process.noise))
         return total
+
+
+def _likeliest_warping(process: GaussianProcess, values: np.ndarray) -> tuple[float, np.ndarray]:
+    """The bend under which the process explains the values best, and their scores under it."""
+    warpings = {bend: warped(values, bend) for bend in BENDS}
+    fits = {bend: process.log_likelihood(y) + credit for bend, (y, credit) in warpings.items()}
+    bend = max(fits, key=fits.__getitem__)
+    return bend, warpings[bend][0]
 
 
 def _excesses(rows: Rows) -> list[np.ndarray]:

@@ -11,46 +11,54 @@ from linkmix.compiled import jit
 _WORST = 0.3  # the share of the values of which only ranks count
 _TINY = 5e-324  # the least positive float
 _FAR = 1e3  # deviations, which no prediction reaches
-_OUTLYING = 3.0  # times the mean lead over those; greater leads count by their logarithm
+# A positive bend flattens the best values, as a logarithm does to a product. A negative one
+# spreads them, as a loss needs near its floor. The first is used until the rows can tell.
+BENDS = 0.5, -0.99, -0.9, -0.6, 3.0, 15.0, 100.0, 1e4
+_BEND_SPREAD = 1.4  # the prior deviation of log(1 + bend)
 
 
-def warped(values: np.ndarray) -> np.ndarray:
+def warped(values: np.ndarray, bend: float = BENDS[0]) -> tuple[np.ndarray, float]:
     """A rising function of the values, with mean 0 and variance 1. A failure is minus infinity.
 
     The worst are replaced by normal scores of their ranks, so that dead proteins and crashed
     programs do not set the scale. The others keep their distances, which an additive part needs.
+
+    It also returns what to add to a log likelihood of those scores, so that bends can be compared:
+    the logarithms of the function's slopes and of the bend's prior (Snelson et al. 2003).
     """
     rising, count = np.sort(values), len(values)
     places = rising.searchsorted(values) + rising.searchsorted(values, "right")
-    scores = ndtri(places / (2 * count))
+    scores, credit = ndtri(places / (2 * count)), -((math.log1p(bend) / _BEND_SPREAD) ** 2) / 2
     worst = max(int(_WORST * count), int(rising.searchsorted(-np.inf, "right")))
     if worst < count and rising[worst] < rising[-1] < np.inf:
-        _keep_distances(scores, values, rising[worst], rising[-1], _OUTLYING)
-    return _standard(scores)
+        credit += _keep_distances(scores, values, rising[worst], rising[-1], bend)
+    scores, deviation = _standard(scores)
+    return scores, credit - count * math.log(deviation)
 
 
 @jit
 def _keep_distances(
-    scores: np.ndarray, values: np.ndarray, floor: float, top: float, outlying: float
-) -> None:
-    """Replace the scores of the values above the floor by their leads, at the same spread."""
-    leads = np.zeros(len(values))
-    level, total, count = -np.inf, 0.0, 0
+    scores: np.ndarray, values: np.ndarray, floor: float, top: float, bend: float
+) -> float:
+    """Replace the scores of the values above the floor by their bent leads, at the same spread.
+
+    Return the summed logarithms of the slopes.
+    """
+    level, wanted, found, slopes, count = -np.inf, 0.0, 0.0, 0.0, 0
+    for i in range(len(values)):
+        if values[i] <= floor:
+            level = max(level, scores[i])
     for i in range(len(values)):
         if values[i] > floor:
             # Halves cannot overflow.
-            leads[i] = (values[i] / 2 - floor / 2) / max(top / 2 - floor / 2, _TINY) + _TINY
-            total, count = total + leads[i], count + 1
-        else:
-            level = max(level, scores[i])
-    wanted = found = 0.0
+            lead = (values[i] / 2 - floor / 2 + _TINY) / (top / 2 - floor / 2 + _TINY)
+            wanted, count = wanted + (scores[i] - level) ** 2, count + 1
+            scores[i] = math.log1p(bend * lead) / bend
+            found, slopes = found + scores[i] ** 2, slopes - bend * scores[i]
     for i in range(len(values)):
-        if leads[i]:
-            leads[i] = math.log1p(leads[i] / total * count / outlying)
-            wanted, found = wanted + (scores[i] - level) ** 2, found + leads[i] ** 2
-    for i in range(len(values)):
-        if leads[i]:
-            scores[i] = level + leads[i] * math.sqrt(wanted / found)
+        if values[i] > floor:
+            scores[i] = level + scores[i] * math.sqrt(wanted / found)
+    return slopes + count * math.log(wanted / found) / 2
 
 
 def unwarping(values: np.ndarray, scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -77,9 +85,12 @@ def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:
     unit = np.abs(finite).max(initial=0.0) or 1.0
     scaled = np.nan_to_num(excesses.clip(-unit, unit) / unit, nan=1.0)
     limit = scaled[scaled > 0].min(initial=1.0) / 2 if (scaled == 0).any() else 0.0
-    return _standard(scaled), (limit - scaled.mean()) / (scaled.std() or 1.0)
+    scores, deviation = _standard(scaled)
+    return scores, (limit - scaled.mean()) / deviation
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
+def _standard(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """The values with mean 0 and variance 1, and the deviation that they had."""
     values = values - values.sum() / len(values)
-    return values / ((values @ values / len(values)) ** 0.5 or 1.0)
+    deviation = (values @ values / len(values)) ** 0.5 or 1.0
+    return values / deviation, deviation

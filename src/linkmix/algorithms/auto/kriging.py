@@ -9,6 +9,7 @@ from linkmix.surrogates import Candidates, ScoreModel
 
 _MAX_VARIABLES = 4096  # the work for one trial grows with them
 _DESIGN = 3  # rows before there is a model; more random ones only delay it
+_MAX_DESIGN = 10  # with two more for each range, whose ends a model would try first
 _ROWS = 192  # that are modelled; the work for one trial grows with their square
 _PLATE, _PLATE_ROWS = 48, 512  # so wide a batch soon outgrows those, and has time for more
 _MAX_BELIEFS = 384  # of the latest outstanding trials, which a choice keeps away from
@@ -31,6 +32,7 @@ class Kriging:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.model, self.candidates = ScoreModel(run.space), Candidates(run)
+        self._design = min(_DESIGN + 2 * self.model.encoding.dense.sum(), _MAX_DESIGN)
         self.fruitless = 0  # trials since its last gain
         self._exhausted = False  # it found no new solution, so the few that are left are listed
         self._start = run.evaluations
@@ -109,7 +111,7 @@ class Kriging:
 
     @property
     def _modelled(self) -> bool:
-        return self._read >= _DESIGN
+        return self._read >= self._design
 
     def _read_history(self) -> None:
         run, candidates = self.run, self.candidates

@@ -143,9 +143,9 @@ class _Rounds:
             parts = yield from connected_parts(self._terms, ends[0] != ends[1], child)
             self._local = len(parts) >= _MANY_PARTS and 2 * parts.sizes.max() < parts.sizes.sum()
         self._credit += self._sweeps / 4
-        portions, sweeps = self._blocks
+        portions, cost = self._blocks
         if self._credit >= 0:
-            self._credit -= sweeps
+            self._credit -= cost
             for blocks in portions:
                 child = yield from Climbing().climb(child, blocks, self._run.sizes)
         return child

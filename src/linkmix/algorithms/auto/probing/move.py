@@ -80,7 +80,7 @@ class Probing:
         incumbent, learner, rng = self.incumbent, self.learner, self.run.rng
         changes = incumbent.random_changes(self.origin.x, rng.permutation(incumbent.movable))
         made = rng.random(len(changes)) < 1 - 1 / self.run.sizes[incumbent.variable[changes]]
-        steps = min(rng.integers(3) * len(changes), _MAX_CLIMB // (1 + len(learner.model)))
+        steps = min(int(rng.integers(3)) * len(changes), _MAX_CLIMB // (1 + len(learner.model)))
         changes = learner.model.climbed(changes, made, np.arange(steps) % len(changes))
         if (yield from learner.check(changes)):
             yield from learner.hunt(changes)

@@ -28,7 +28,7 @@ _PERFECT = 1e-6  # of the variance; single precision resolves no more
 _NEARLY_EXACT = 0.05  # such a fit that misleads is wrong only where random solutions never are
 _LETDOWN = 0.4  # the share of its weight that is left each time
 _DIVERGED = 1.6  # an error at which the fit starts again
-_SLOW = 2e9  # multiplications in a round of fitting, which nothing can interrupt
+_SLOW = 2e9  # multiplications in a round of fitting; no first trial should wait for more
 
 
 class Regression:
@@ -45,7 +45,6 @@ class Regression:
         self.pending: list[Population] = []
         self.drawn = self.fitted = 0  # samples
         self.searched = Record(0, 2.0, 0)
-        self.busy = False
         self.letdowns = 0  # optima of nearly exact fits in a row that were no gain
 
     @staticmethod
@@ -64,7 +63,7 @@ class Regression:
         """Fit the rows so far, as if they were random, and try the optimum of a close fit."""
         rows = self.run.history.rows().select(slice(_MAX_SAMPLES))
         self.pending, self.drawn = [Population(rows.genes, rows.scores)], len(rows.genes)
-        yield from self._refit()
+        self._refit()
         if self.prospects.error < _CLOSE:
             yield from self._try_optimum(1)
 
@@ -104,11 +103,9 @@ class Regression:
         due = max(int(self.fitted * prospects.growth), self.columns // 2, 16)
         if prospects.error > _PERFECT:
             yield from self._sample(max(due // (4 * self.run.width), 1))
-            if self.busy or self.drawn < self.fitted + due:
+            if self.drawn < self.fitted + due:
                 return False
-            self.busy = True
-            yield from self._refit()
-            self.busy = False
+            self._refit()
         now, then = prospects.records[-1], self.searched
         news = now.error < _PROGRESS * then.error or now.depth > _DEEPER * then.depth
         if self.fit and (news or now.error < 2 * _NEARLY_EXACT or self.run.noisy):
@@ -132,7 +129,7 @@ class Regression:
         self.drawn += count
         self.incumbent.consider(*batch.best())
 
-    def _refit(self) -> Search[None]:
+    def _refit(self) -> None:
         self.features.extend(np.vstack([batch.solutions for batch in self.pending]))
         self.scores = np.vstack([self.scores, *(batch.scores for batch in self.pending)])
         self.pending, self.fitted = [], self.drawn
@@ -141,11 +138,9 @@ class Regression:
         fit = self.fit = self.fit or SparseFit(self.features, self.degree)
         for _ in range(_ROUNDS):
             before = fit.error
-            fit.iterate(targets.matching)
+            fit.iterate(targets.matching, self.run.pause)
             if fit.error > _CONVERGED * before or fit.error <= _PERFECT:
                 break
-            if self.fitted * self.columns**2 > _SLOW:
-                yield from self._sample(1)  # lets the engine look at the clock
         if not fit.error < _DIVERGED:
             self.fit = None
         # Few samples, or mere ranks, can be fitted perfectly by a model that is slightly wrong.

@@ -93,12 +93,17 @@ class SparseFit:
         total[: len(self.memory)] -= self.memory
         return total
 
-    def iterate(self, targets: Callable[[np.ndarray, float], np.ndarray]) -> None:
+    def iterate(
+        self, targets: Callable[[np.ndarray, float], np.ndarray], pause: Callable[[], object]
+    ) -> None:
         """One round. `targets` gives the values to fit, from the predictions and their error."""
         for turn in range(4):
+            pause()
             predictions = self.predict()
+            pause()
             self.improve(targets(predictions, self.error) - predictions)
             if turn == 0:
+                pause()
                 self.grow()
 
     def improve(self, residuals: np.ndarray) -> None:
