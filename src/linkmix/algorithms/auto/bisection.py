@@ -9,13 +9,14 @@ from linkmix.engine import Search
 
 Test = Callable[[np.ndarray], Search[bool]]
 LARGEST = 12  # a minimal set beyond this size is no small term
+_USUAL_SIZES, _REMEMBERED = (1, 2, 3, 5), 6  # of finds: those expected at first, and how many count
 
 
 class Bisection:
     """Finds minimal sets, splitting where the sizes of recent finds say that the odds are even."""
 
     def __init__(self) -> None:
-        self.sizes = deque([1, 2, 3, 5], maxlen=6)
+        self.sizes = deque(_USUAL_SIZES, maxlen=_REMEMBERED)
 
     def shrink(
         self, items: np.ndarray, shows: Test, recheck: bool = False

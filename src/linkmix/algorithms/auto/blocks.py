@@ -7,6 +7,10 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Score, Search
 
 _QUESTIONS = 2  # about one block; the second is about the block together with its partners
+_LEAST_WEIGHT, _WEIGHT = 0.03, 8  # the second applies while nearly every question ends in a join
+_STEEPNESS = 4  # of its fall with the success, since chance alone joins some blocks
+_MEMORY = 0.2  # the weight of the latest question in the success
+_UNLINKED = 0.95  # of the success is kept where a block has no partner, which costs little to learn
 
 
 class Blocks:
@@ -22,17 +26,17 @@ class Blocks:
         self.waiting: list[int] = []
         self.joined = False
         self.success = 0.5  # the recent share of questions that ended in a join
-        self.hope = 2.0  # halves with each hierarchy that was built without a gain
+        self.novelty = 2.0  # halves with each hierarchy that was built without a gain
 
     @property
     def weight(self) -> float:
-        return 0.03 + 8 * self.hope * self.success**4
+        return _LEAST_WEIGHT + _WEIGHT * self.novelty * self.success**_STEEPNESS
 
     def _next_block(self) -> int:
         while True:
             if not self.waiting:
                 if not self.joined:
-                    self.block, self.hope = np.arange(self.run.length), self.hope / 2
+                    self.block, self.novelty = np.arange(self.run.length), self.novelty / 2
                 self.joined = False
                 names = np.unique(self.block[self.incumbent.movable])
                 self.waiting = self.run.rng.permutation(names).tolist()
@@ -46,7 +50,7 @@ class Blocks:
             self.block[np.isin(self.block, self.block[group])] = self.block[group[0]]
             self.joined = True
         gained = self.incumbent.score > before
-        self.hope = 1.0 if gained else self.hope
+        self.novelty = 1.0 if gained else self.novelty
         return gained
 
     def _complete(self, own: int) -> Search[list[int] | None]:
@@ -73,7 +77,7 @@ class Blocks:
                 break
             group += partners
             if (yield from score(group)) > alone:
-                self.success += 0.2 * (1 - self.success)
+                self.success += _MEMORY * (1 - self.success)
                 return group
-        self.success *= 0.8 if len(group) > 1 else 0.95
+        self.success *= 1 - _MEMORY if len(group) > 1 else _UNLINKED
         return None

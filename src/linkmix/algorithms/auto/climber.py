@@ -6,6 +6,11 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search, together
 
 _MANY_VALUES = 16
+_LEAST_WEIGHT, _WEIGHT = 0.05, 2  # the second applies while every step gains
+_MEMORY = 0.2  # the weight of the latest step in the success
+_STEPS, _LEAST_STEP = 16, 8  # for all changes, and changes in a step: other moves get turns between
+_CHUNK = 8  # changes for each worker that are tried before their gains are joined
+_JOINED = 0.6 ** np.arange(6)  # shares of the gainers that are tried at once, in case some clash
 
 
 class Climber:
@@ -19,7 +24,7 @@ class Climber:
 
     @property
     def weight(self) -> float:
-        return 0.0 if self.stuck_at is self.incumbent.x else 0.05 + 2 * self.success
+        return 0.0 if self.stuck_at is self.incumbent.x else _LEAST_WEIGHT + _WEIGHT * self.success
 
     def sweep(self) -> Search[None]:
         """Try each change once. A sum of single variables is then at its optimum."""
@@ -48,15 +53,15 @@ class Climber:
             self.stuck_at = x
             return False
         changes = changes[np.argsort(self.strikes[changes], kind="stable")]
-        yield from self._try_in_turn(changes[: max(len(incumbent.value) // 16, 8)])
+        yield from self._try_in_turn(changes[: max(len(incumbent.value) // _STEPS, _LEAST_STEP)])
         gained = incumbent.score > before
-        self.success += 0.2 * (gained - self.success)
+        self.success += _MEMORY * (gained - self.success)
         return gained
 
     def _try_in_turn(self, changes: np.ndarray) -> Search[None]:
         start = 0
         while start < len(changes):
-            chunk = 1 if self.run.width == 1 else 8 * self.run.width
+            chunk = 1 if self.run.width == 1 else _CHUNK * self.run.width
             yield from self._try(changes[start : start + chunk].tolist())
             start += chunk
 
@@ -79,7 +84,7 @@ class Climber:
                 self.strikes[change], self.strikes[undo[change]] = 0, 1
         ranked = [change for _, change in sorted(gainers)]
         if len(ranked) > 1:
-            counts = sorted({max(2, round(len(ranked) * 0.6**i)) for i in range(6)})
+            counts = sorted({max(2, round(len(ranked) * share)) for share in _JOINED})
             yield from together(
                 incumbent.evaluate(incumbent.changed(x, ranked[-count:])) for count in counts
             )

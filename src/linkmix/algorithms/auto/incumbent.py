@@ -11,6 +11,8 @@ from linkmix.space import GENE
 
 _MAX_BATCH_GENES = 2**18
 _MAX_ARCHIVE_GENES = 2**22
+_ELITE = 8, 1000  # solutions that are kept, at least and at most
+_BATCHES, _MAX_BATCH = 256, 64  # a batch is so small a part of the run that its waste is no loss
 
 
 class Incumbent:
@@ -32,7 +34,7 @@ class Incumbent:
         self.loss = np.full((len(self.value), 2), math.inf)
         self.tried = np.zeros(len(self.value), bool)  # on this very solution
         self._archive: dict[bytes, Score] = {}
-        self._archive_size = min(max(_MAX_ARCHIVE_GENES // run.length, 8), 1000)
+        self._archive_size = int(np.clip(_MAX_ARCHIVE_GENES // run.length, *_ELITE))
         self._elite: np.ndarray | None = None
         self._admission: Score = FAILED
         rows = run.history.rows()
@@ -44,7 +46,8 @@ class Incumbent:
     def batch(self) -> int:
         """How many trials a move makes at once. Late in a run, one's outcome seldom matters."""
         run = self.run
-        return max(min(run.evaluations // (256 * run.width), _MAX_BATCH_GENES // run.length, 64), 1)
+        most = min(_MAX_BATCH_GENES // run.length, _MAX_BATCH)
+        return max(min(run.evaluations // (_BATCHES * run.width), most), 1)
 
     def changes(self, x: np.ndarray) -> np.ndarray:
         """Every change that makes a difference to `x`, in random order."""

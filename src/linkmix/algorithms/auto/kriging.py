@@ -3,8 +3,9 @@
 import numpy as np
 
 from linkmix.algorithms.auto.policy import LEAD
-from linkmix.engine import Run, Search, evaluate_one
+from linkmix.engine import FAILED, Run, Search, evaluate_one
 from linkmix.space import GENE
+from linkmix.space.moves import count_other_values
 from linkmix.surrogates import Candidates, ScoreModel
 
 _MAX_VARIABLES = 4096  # the work for one trial grows with them
@@ -17,6 +18,8 @@ _LAG = 16  # the model may lag by one row for so many trials in flight
 _SEARCHES = 128  # for one batch, at most; a wider one takes several trials from each
 _HURRIED_SEARCHES = 16
 _DULL = 40  # batches without a gain for each further trial from a search: the model changes little
+_SWEEPS = 3  # trials without a gain for each neighbour of a solution, after which it restarts
+_FEW_NEIGHBOURS = 16  # it waits as if there were at least so many
 _PATIENCE = 300  # its trials without a gain, after which it has stalled and its weight has halved
 _HORIZON = 800  # evaluations, after which it has halved as well: later, other moves gain as much
 _STEEPNESS = 4  # of both falls
@@ -32,11 +35,15 @@ class Kriging:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.model, self.candidates = ScoreModel(run.space), Candidates(run)
-        self._design = min(_DESIGN + 2 * self.model.encoding.dense.sum(), _MAX_DESIGN)
+        self._design = min(_DESIGN + 2 * run.space.stepped.sum(), _MAX_DESIGN)
         self.fruitless = 0  # trials since its last gain
         self._exhausted = False  # it found no new solution, so the few that are left are listed
         self._start = run.evaluations
-        self._read = 0  # rows of the history
+        self._first = self._read = 0  # the rows of the history since the last restart
+        self._idle, self._peak = 0, FAILED  # since then: trials without a gain, and the best score
+        neighbours = max(count_other_values(run.space), _FEW_NEIGHBOURS, run.width)
+        restarts = not run.noisy and run.history.front is None
+        self._restart_after = _SWEEPS * neighbours if restarts else np.inf
         self._chosen: list[np.ndarray] = []  # since the history was read
         self._handed_out = 0  # of those
         self._taken = np.empty((0, run.length), GENE)  # all solutions, while there is no model
@@ -65,12 +72,25 @@ class Kriging:
 
     def step(self) -> Search[bool]:
         before = self._record()
-        yield from evaluate_one(self._next_trial())
+        score = yield from evaluate_one(self._next_trial())
         gained = self._record() != before
         self.fruitless = 0 if gained else self.fruitless + 1
         if gained and self.run.width == 1:  # what else was chosen is out of date
             self._handed_out = len(self._chosen)
+        self._idle, self._peak = 0 if score > self._peak else self._idle + 1, max(score, self._peak)
+        if self._idle > self._restart_after:
+            self._restart()
         return gained
+
+    def _restart(self) -> None:
+        """Forget the rows so far, which would lead back to the same peak, as TuRBO does."""
+        self._first, self._idle, self._peak = len(self.run.history), 0, FAILED
+        self.model, self.candidates, self._read = (
+            ScoreModel(self.run.space),
+            Candidates(self.run),
+            0,
+        )
+        self._read_history()
 
     def _record(self) -> tuple:
         """What changes with each gain."""
@@ -111,7 +131,7 @@ class Kriging:
 
     @property
     def _modelled(self) -> bool:
-        return self._read >= self._design
+        return self._read - self._first >= self._design
 
     def _read_history(self) -> None:
         run, candidates = self.run, self.candidates
@@ -126,6 +146,7 @@ class Kriging:
         if not self._modelled:
             self._taken = np.vstack([rows.genes, outstanding])
             return
-        self.model.update(rows, _PLATE_ROWS if run.width >= _PLATE and not run.hurried else _ROWS)
+        capacity = _PLATE_ROWS if run.width >= _PLATE and not run.hurried else _ROWS
+        self.model.update(rows.select(slice(self._first, None)), capacity)
         if len(outstanding):
             self.model.believe(outstanding[-_MAX_BELIEFS:])

@@ -5,7 +5,8 @@ import numpy as np
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.engine import Search, together
 
-_PATIENCE = 32
+_PATIENCE = 32  # steps without a gain that end its opening
+_LEAST_WEIGHT, _WEIGHT = 0.005, 0.3  # the second applies where every change is neutral
 
 
 class Plateau:
@@ -30,7 +31,7 @@ class Plateau:
         incumbent = self.incumbent
         changes = incumbent.changes(incumbent.x)
         neutral = changes[~incumbent.loss[changes].any(axis=1)]
-        self.weight = 0.005 + 0.3 * len(neutral) / max(len(changes), 1)
+        self.weight = _LEAST_WEIGHT + _WEIGHT * len(neutral) / max(len(changes), 1)
         return neutral
 
     def step(self) -> Search[bool]:

@@ -14,6 +14,9 @@ _MANY_VARIABLES = 30  # with fewer, a first test would cost more than it can sav
 _MANY_VALUES = 1000  # in all; that also makes it worth its cost, unless the space describes them
 _FRESH = 16  # rows; a longer history is better served by a model of it
 _NEARLY_FLAT = 1e-5  # of the spread in a cube, which allows for single precision
+_PER_GROUP, _LARGEST_GROUP = 24, 3  # variables for each member of a group, and its members at most
+_PAIRED = {2: 6, 3: 11}  # changes whose pairs show the density; triples need the finer estimate
+_SPARSE, _DENSE = 0.12, 0.75  # densities between which random samples reveal the terms sooner
 
 
 class Diagnosis(NamedTuple):
@@ -49,7 +52,7 @@ def _plain(run: Run) -> bool:
 
 def _group_size(variables: int) -> int:
     """Groups of changes reach further than single ones, and still seldom share one term."""
-    return min(max(variables // 24, 1), 3)
+    return min(max(variables // _PER_GROUP, 1), _LARGEST_GROUP)
 
 
 def diagnose(origin: Origin) -> Search[Diagnosis | None]:
@@ -79,9 +82,9 @@ def diagnose(origin: Origin) -> Search[Diagnosis | None]:
     whole = yield from cubes(length, 1)
     if not np.isfinite(whole).all() or not (link := link.covering(whole)).flat(whole).all():
         return Diagnosis(link, HIGH, False)
-    quadratic = link.flat(faces(whole, 3)).all()
-    density = yield from _density(origin, link, changes(6 if quadratic else 11))
-    return Diagnosis(link, 2 if quadratic else 3, (quadratic or density > 0.12) and density < 0.75)
+    degree = 2 if link.flat(faces(whole, 3)).all() else 3
+    density = yield from _density(origin, link, changes(_PAIRED[degree]))
+    return Diagnosis(link, degree, (degree == 2 or density > _SPARSE) and density < _DENSE)
 
 
 def _density(origin: Origin, link: Link, changes: np.ndarray) -> Search[float]:

@@ -16,6 +16,9 @@ _SIGNS = (-1.0) ** np.bitwise_count(np.arange(2**ORDER))
 _ROUNDING = 2e-15
 _SMALL = 1e-2  # of the spread in a cube: a greater difference is no rounding error
 _EXPONENTS = (0, 1 / 2, 1 / 3, 2, 3, -1)
+_FEW_ROUNDED = 0.2  # of the third differences may be small by chance, where values are exact
+_CURVED = 3  # times the third differences, which the second ones exceed under a curve
+_NEGLIGIBLE = 1e-4  # of the second differences; third ones below this are rounding in any case
 
 
 class Link(NamedTuple):
@@ -63,7 +66,7 @@ def find_link(cubes: np.ndarray) -> Link | None:
     small = _SMALL * np.ptp(cubes, axis=1)
     exact = Link().covering(cubes)
     rounded = (third <= small[:, None]) & ~exact.flat(thirds)
-    if _most(exact.flat(cubes)) and rounded.mean() < 0.2:
+    if _most(exact.flat(cubes)) and rounded.mean() < _FEW_ROUNDED:
         return exact
     for exponent in _EXPONENTS if (cubes * np.sign(cubes[0, 0]) > 0).all() else ():
         link = Link(exponent, cubes[0, 0])
@@ -74,7 +77,7 @@ def find_link(cubes: np.ndarray) -> Link | None:
         return None
     # A transform's curvature also gives small differences, but greater ones at a lower order.
     typical, second = np.median(third[rounded]), np.abs(faces(cubes, 2) @ _SIGNS[:4])
-    curved = np.quantile(second, 0.25) > 3 * typical > 1e-4 * np.median(second)
+    curved = np.quantile(second, 0.25) > _CURVED * typical > _NEGLIGIBLE * np.median(second)
     return None if curved else Link(error=third[rounded].max())
 
 

@@ -9,6 +9,7 @@ from linkmix.algorithms.auto.probing.polynomial import Term
 from linkmix.engine import Search, together
 
 _MAX_REMEMBERED = 2**18
+_SMALL = 8  # changes; a larger set is seldom measured twice
 
 
 class Origin:
@@ -21,7 +22,7 @@ class Origin:
 
     def measure(self, changes: np.ndarray) -> Search[float]:
         """The objective with these changes made; NaN where that is infeasible."""
-        term = tuple(sorted(changes.tolist())) if len(changes) <= 8 else None
+        term = tuple(sorted(changes.tolist())) if len(changes) <= _SMALL else None
         if term in self._measured:
             return self._measured[term]
         self.spent += 1

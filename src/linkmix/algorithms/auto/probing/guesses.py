@@ -12,6 +12,9 @@ from linkmix.algorithms.auto.probing.polynomial import Polynomial, Term
 
 Kind = tuple[int, str]  # the order of the guessed term, and the rule that suggests it
 _LEAST_RATE = 0.12  # below this, bisection is cheaper
+_FIRST_TALLY = 0.8, 1.0  # right and made guesses that a new kind starts with, so that it is tried
+_MEMORY = 0.98  # of a tally is kept at each guess, since a kind runs dry
+_REVIVAL = 0.02  # right guesses that each kind is credited with after a bisection
 
 
 class Guesses:
@@ -21,7 +24,7 @@ class Guesses:
         self.neighbours, self.incumbent, self.base = model.neighbours, origin.incumbent, origin.x
         self.variable = origin.incumbent.variable.tolist()
         self.queues: dict[Kind, list[Iterator[Iterable[int]]]] = defaultdict(list)
-        self.tallies: dict[Kind, tuple[float, float]] = defaultdict(lambda: (0.8, 1.0))
+        self.tallies: dict[Kind, tuple[float, float]] = defaultdict(lambda: _FIRST_TALLY)
         self.made: set[Term] = set()
         self.paired: dict[int, set[int]] = defaultdict(set)
 
@@ -54,7 +57,7 @@ class Guesses:
                     if guess not in self.made:
                         self.made.add(guess)
                         if len({self.variable[change] for change in guess}) == len(guess):
-                            self.tallies[kind] = 0.98 * right, 0.98 * made + 1
+                            self.tallies[kind] = _MEMORY * right, _MEMORY * made + 1
                             return kind, guess
                 queue.pop()
         return None
@@ -63,10 +66,10 @@ class Guesses:
         right, made = self.tallies[kind]
         self.tallies[kind] = right + 1, made
 
-    def forgive(self) -> None:
+    def revive(self) -> None:
         """After a bisection, give the kinds that fell out of use a little credit."""
         for kind, (right, made) in self.tallies.items():
-            self.tallies[kind] = right + 0.02, made
+            self.tallies[kind] = right + _REVIVAL, made
 
     def _wedges(self, pair: Term) -> Iterator[Term]:
         """Two changes with a neighbour in common."""

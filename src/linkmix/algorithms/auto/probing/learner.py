@@ -16,6 +16,10 @@ from linkmix.engine import Search, together
 _MAX_TERMS = 2**18
 _FEW_VALUES = 8
 _LARGE = 8  # variables in a term, which can then have hundreds of coefficients
+# The share of the trust that is left after each sign that the objective is no sum of small terms.
+_AFTER_FAILURE = _AFTER_LARGE_TERM = 0.8
+_AFTER_HUGE_TERM, _AFTER_NO_TERM, _AFTER_CLIQUE = 0.5, 0.9, 0.6
+_PART, _LEAST_TRUST = 4, 0.02  # cliques are sought for terms up to this size, and above this trust
 
 
 class Learner:
@@ -62,7 +66,7 @@ class Learner:
     def _surprises(self, changes: np.ndarray) -> Search[bool]:
         value = yield from self._value(changes)
         if not math.isfinite(value):
-            self.trust *= 0.8
+            self.trust *= _AFTER_FAILURE
         return math.isfinite(value) and self.model.residual(changes, value) != 0
 
     def check(self, changes: np.ndarray, counts: bool = True) -> Search[bool]:
@@ -76,9 +80,9 @@ class Learner:
         """Add a term from within mispredicted changes. Return it if it is a gain."""
         shared = self.incumbent.run.width > 1  # another slot may find the same term first
         found = yield from self.bisection.shrink(changes, self._surprises, recheck=shared)
-        self.guesses.forgive()
+        self.guesses.revive()
         if found is None:
-            self.trust *= 0.5
+            self.trust *= _AFTER_HUGE_TERM
         if not found:
             return None
         term, members = tuple(sorted(found)), np.array(found)
@@ -87,7 +91,7 @@ class Learner:
         if (yield from self._add(term)):
             return term if gain else None
         if self.fit.misses:  # no term accounts for the miss
-            self.trust *= 0.9
+            self.trust *= _AFTER_NO_TERM
         return None
 
     def _add(self, term: Term) -> Search[bool]:
@@ -100,10 +104,10 @@ class Learner:
         self.cubic &= len(term) <= 3
         self.crowded |= len(term) >= _LARGE - 1
         if len(term) > _LARGE or len(self.model) > _MAX_TERMS:
-            self.trust *= 0.8
+            self.trust *= _AFTER_LARGE_TERM
         # Long before a large term is found, its parts show as a clique.
-        telling = len(term) < 5 and self.trust > 0.02 and not self.cubic
+        telling = len(term) <= _PART and self.trust > _LEAST_TRUST and not self.cubic
         if telling and self.model.in_clique(term, _LARGE - 1):
             self.crowded = True
-            self.trust *= 0.6 if self.model.in_clique(term, _LARGE) else 1
+            self.trust *= _AFTER_CLIQUE if self.model.in_clique(term, _LARGE) else 1
         return True

@@ -18,6 +18,7 @@ _MAX_CLIMB = 2**17  # visits to terms, for the solution of one audit
 _PATIENCE = 3.5  # evaluations for each change, without a gain, that an endless model is given
 _STEEPNESS = 6  # of the fall in confidence after that
 _LINGERING = 0.013  # the confidence that is left
+_REPORTED = 0.1  # the trust above which an incomplete model is shown in the result
 
 
 class Probing:
@@ -90,7 +91,7 @@ class Probing:
         if self.complete:
             findings.fit = fit
         elif findings.fit is None or findings.fit is fit:
-            findings.fit = fit if self.learner.trust > 0.1 else None
+            findings.fit = fit if self.learner.trust > _REPORTED else None
 
     def _search_is_due(self) -> bool:
         if len(self.learner.model) != self.searched_size:

@@ -9,6 +9,8 @@ from linkmix.compiled import jit
 
 Term = tuple[int, ...]  # changes, in rising order
 _NEXT, _SIZE, _MEMBERS = range(3)
+_ROOM = 1024  # numbers that the arrays hold at first
+_TRIED = 16  # changes that are compared as the next member of a clique
 
 
 class Polynomial:
@@ -27,8 +29,8 @@ class Polynomial:
         self._containing: dict[int, list[Term]] = defaultdict(list)  # terms beyond pairs
         # Each change heads a linked list of the terms that end with it, all in one array.
         self._heads = np.full(changes, -1)
-        self._records, self._used = np.zeros(1024, np.int64), 0
-        self._coefficients = np.zeros(1024)
+        self._records, self._used = np.zeros(_ROOM, np.int64), 0
+        self._coefficients = np.zeros(_ROOM)
         self._made = np.zeros(changes, np.bool_)
 
     def __len__(self) -> int:
@@ -78,7 +80,7 @@ class Polynomial:
         while len(members) < size:
             if len(members) + len(common) < size:
                 return False
-            _, best = max((len(common & neighbours[c]), c) for c in islice(common, 16))
+            _, best = max((len(common & neighbours[c]), c) for c in islice(common, _TRIED))
             members.append(best)
             common &= neighbours[best]
         return sum(len(neighbours[change]) for change in members) < 2 * size**2

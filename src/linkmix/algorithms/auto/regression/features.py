@@ -10,6 +10,7 @@ from linkmix.problems import TableSum
 from linkmix.space import Space
 
 _MAX_CONTRASTS = 15  # of one variable; the slowest cosines serve for many ordered values
+_DENSE = 0.1  # of all pairs; above this, one product of matrices is quicker than a loop
 
 
 class Features:
@@ -59,7 +60,7 @@ class Features:
         return sums
 
     def _dense(self, products: np.ndarray) -> bool:
-        return products.shape[1] == 2 and 10 * len(products) > len(self.columns) ** 2
+        return products.shape[1] == 2 and len(products) > _DENSE * len(self.columns) ** 2
 
     def as_sum(self, terms: list[tuple[np.ndarray, np.ndarray]]) -> TableSum:
         """Weighted products as a problem that can be searched."""

@@ -29,6 +29,9 @@ _NEARLY_EXACT = 0.05  # such a fit that misleads is wrong only where random solu
 _LETDOWN = 0.4  # the share of its weight that is left each time
 _DIVERGED = 1.6  # an error at which the fit starts again
 _SLOW = 2e9  # multiplications in a round of fitting; no first trial should wait for more
+_BLIND_DEPTH, _USELESS = 10, 0.9  # by this depth, a fit with this error has found nothing
+_LEAST_GROWTH, _STEPS = 16, 4  # samples between two fits at least, and the steps that draw them
+_SETTLED = 1e-4  # the error that an earlier fit of ranks must have had, for a perfect one to count
 
 
 class Regression:
@@ -81,7 +84,7 @@ class Regression:
     def _blind(self) -> bool:
         """Triples are sought next to pairs, so those of parities stay hidden."""
         now = self.prospects.records[-1]
-        return self.degree == 3 and now.depth > 10 and now.error > 0.9
+        return self.degree == 3 and now.depth > _BLIND_DEPTH and now.error > _USELESS
 
     @property
     def confidence(self) -> float:
@@ -100,9 +103,9 @@ class Regression:
 
     def step(self) -> Search[bool]:
         before, prospects = self.incumbent.score, self.prospects
-        due = max(int(self.fitted * prospects.growth), self.columns // 2, 16)
+        due = max(int(self.fitted * prospects.growth), self.columns // 2, _LEAST_GROWTH)
         if prospects.error > _PERFECT:
-            yield from self._sample(max(due // (4 * self.run.width), 1))
+            yield from self._sample(max(due // (_STEPS * self.run.width), 1))
             if self.drawn < self.fitted + due:
                 return False
             self._refit()
@@ -145,7 +148,7 @@ class Regression:
             self.fit = None
         # Few samples, or mere ranks, can be fitted perfectly by a model that is slightly wrong.
         depth = self.fitted / self.columns
-        sure = depth > 2 and (targets.known or self.prospects.earlier(0.7).error < 1e-4)
+        sure = depth > 2 and (targets.known or self.prospects.earlier().error < _SETTLED)
         error = max(fit.error, _PERFECT * (1 if sure else 2)) if self.fit else 1.0
         self.prospects.review(Record(depth, error, sum(map(len, fit.found[1:]))))
         self._report(fit, targets)
@@ -155,7 +158,7 @@ class Regression:
         if findings.fit and findings.fit.source != "regression":
             return
         findings.fit = None
-        if fit.error < _CLOSE or (self.run.noisy and fit.error < 0.9):
+        if fit.error < _CLOSE or (self.run.noisy and fit.error < _USELESS):
             terms: dict[tuple[int, ...], float] = {}
             for products, weights in fit.terms(least=_LIKELY):
                 scaled = (weights * targets.scale).tolist()

@@ -11,6 +11,15 @@ from linkmix.algorithms.auto.regression.candidates import CLIQUES, KINDS, PRIOR,
 from linkmix.algorithms.auto.regression.features import Features
 
 _FOUND = 0.4  # probability of a weight
+_LIKELY = 0.2  # the same, for a term of the model that is searched; a wrong one does little harm
+_FIRST_CENTRE = 0.7  # of a weight's expected size; its square is about half, and the rest is spread
+_LEAST_SPREAD = 0.02  # of the squared centre, or equal weights would freeze the prior
+_SINGLES, _LINKED = 0.3, 0.1  # prior probabilities of a weight: single, and a pair near known ones
+_NEGLIGIBLE = 0.01  # of a weight's standard error; a smaller weight is left out of predictions
+_TURNS, _DAMPING = 4, 0.9  # of message passing in a round; undamped, it can oscillate
+_CANDIDATES = 6  # products of each higher order for each sample, at most
+_SAMPLES_TO_LEAD = 4  # for each clique, if cliques are to suggest the next order
+_MAX_EVIDENCE, _TINY = 60, 1e-12  # keep exponentials and quotients finite
 
 
 class Layer:
@@ -22,7 +31,7 @@ class Layer:
         self.weights, self.presence = np.zeros((2, len(products)))
         self.rates = self.prior = prior  # of non-zero weights, for each kind of candidate
         self.counts = np.bincount(self.kinds, minlength=KINDS)
-        self.centre, self.spread = 0.7 * spread**0.5, 0.5 * spread
+        self.centre, self.spread = _FIRST_CENTRE * spread**0.5, spread / 2
 
     def denoise(self, seen: np.ndarray, noise: float, damping: float) -> float:
         """Update from weights seen through this noise. Return their summed posterior variance."""
@@ -31,7 +40,8 @@ class Layer:
         evidence = size**2 / (2 * noise) - (size - self.centre) ** 2 / (2 * total)
         evidence += 0.5 * np.log(noise / total) - np.log(2 * same_sign)
         odds = ((1 - self.rates) / self.rates)[self.kinds]
-        self.presence = presence = 1 / (1 + odds * np.exp(-evidence.clip(-60, 60)))
+        evidence = evidence.clip(-_MAX_EVIDENCE, _MAX_EVIDENCE)
+        self.presence = presence = 1 / (1 + odds * np.exp(-evidence))
         gain = self.spread / total
         pull, agreement = (1 - gain) * self.centre, 2 * same_sign - 1
         mean = presence * (gain * size + pull * agreement)
@@ -43,7 +53,8 @@ class Layer:
         self.rates = (hits + 0.5) / (self.counts + 0.5 / self.prior)
         if (found := presence.sum()) > 3:
             self.centre = presence @ (gain * size * agreement + pull) / found
-            self.spread = max(square.sum() / found - self.centre**2, 0.02 * self.centre**2, 1e-12)
+            least = max(_LEAST_SPREAD * self.centre**2, _TINY)
+            self.spread = max(square.sum() / found - self.centre**2, least)
         return float(square.sum() - mean @ mean)
 
     def replace(self, products: np.ndarray, kinds: np.ndarray, features: Features) -> None:
@@ -70,10 +81,10 @@ class SparseFit:
         variable = features.variable
         pairs = np.argwhere(variable[:, None] < variable)
         singles = np.arange(len(variable))[:, None]
-        spread, rare = 0.3 / len(variable), min(1 / len(variable), 0.1)
+        spread, rare = _SINGLES / len(variable), min(1 / len(variable), _LINKED)
         self.layers = [
-            Layer(singles, spread, np.full(KINDS, 0.3)),
-            Layer(np.ascontiguousarray(pairs), spread, np.repeat([rare, 0.1], [1, KINDS - 1])),
+            Layer(singles, spread, np.full(KINDS, _SINGLES)),
+            Layer(np.ascontiguousarray(pairs), spread, np.repeat([rare, _LINKED], [1, KINDS - 1])),
         ]
         self.residuals = np.zeros(0)
         self.memory = np.zeros(0)  # the Onsager term: what the weights owe to each sample itself
@@ -88,7 +99,7 @@ class SparseFit:
         """What the model would predict for each sample, had it not seen that sample."""
         total = np.zeros(self.features.columns.shape[1])
         for layer in self.layers:
-            used = np.abs(layer.weights) > 0.01 * (self.error / len(total)) ** 0.5
+            used = np.abs(layer.weights) > _NEGLIGIBLE * (self.error / len(total)) ** 0.5
             total += self.features.predict(layer.products[used], layer.weights[used])
         total[: len(self.memory)] -= self.memory
         return total
@@ -97,7 +108,7 @@ class SparseFit:
         self, targets: Callable[[np.ndarray, float], np.ndarray], pause: Callable[[], object]
     ) -> None:
         """One round. `targets` gives the values to fit, from the predictions and their error."""
-        for turn in range(4):
+        for turn in range(_TURNS):
             pause()
             predictions = self.predict()
             pause()
@@ -108,8 +119,8 @@ class SparseFit:
 
     def improve(self, residuals: np.ndarray) -> None:
         self.residuals = residuals = residuals - residuals.mean()
-        self.error = max(float(residuals.var()), 1e-12)
-        variance, damping = 0.0, 0.9
+        self.error = max(float(residuals.var()), _TINY)
+        variance, damping = 0.0, _DAMPING
         for layer in self.layers:
             seen = layer.weights + self.features.correlate(layer.products, residuals)
             variance += layer.denoise(seen, self.error / len(residuals), damping)
@@ -117,7 +128,7 @@ class SparseFit:
         memory[: len(self.memory)] = self.memory
         self.memory = memory + damping * (min(variance / self.error, 1) * residuals - memory)
 
-    def terms(self, least: float = 0.2) -> list[tuple[np.ndarray, np.ndarray]]:
+    def terms(self, least: float = _LIKELY) -> list[tuple[np.ndarray, np.ndarray]]:
         """The likely products of each order, with their weights."""
         likely = [(layer, layer.presence > least) for layer in self.layers]
         return [(layer.products[at], layer.weights[at]) for layer, at in likely if at.any()]
@@ -137,10 +148,12 @@ class SparseFit:
                 spread = layers[-1].spread + layers[-1].centre ** 2
                 layers.append(Layer(found[i], spread, PRIOR))
             layer = layers[i]
-            layer.replace(*graph.relatives(parents, found[i], found[i + 1], 6 * samples), features)
+            relatives = graph.relatives(parents, found[i], found[i + 1], _CANDIDATES * samples)
+            layer.replace(*relatives, features)
             # A symmetric sum has no odd orders, so cliques lead on where they are few.
             leading = (layer.kinds < CLIQUES) | (layer.presence > _FOUND)
-            parents = layer.products[leading] if 4 * leading.sum() < samples else found[i]
+            few = _SAMPLES_TO_LEAD * leading.sum() < samples
+            parents = layer.products[leading] if few else found[i]
             seen = layer.weights + features.correlate(layer.products, self.residuals)
             odds = np.log(layer.rates[layer.kinds]) + seen**2 * samples / (2 * self.error)
             layer.keep(odds > -1)

@@ -5,6 +5,7 @@ import numpy as np
 from linkmix.algorithms.auto.diagnosis.link import Link
 
 _CLOSE = 0.15  # a fit with less error than this can tell the shape of the link
+_LARGEST = 1e150  # the squares of greater values overflow
 
 
 class Targets:
@@ -12,7 +13,7 @@ class Targets:
 
     def __init__(self, scores: np.ndarray, link: Link | None) -> None:
         values = link(scores[:, 1]) if link else scores[:, 1]
-        self.known = link and not scores[:, 0].any() and (np.abs(values) < 1e150).all()
+        self.known = link and not scores[:, 0].any() and (np.abs(values) < _LARGEST).all()
         if link and self.known:
             self.link, self.scale, self._values = link.name, values.std(), _standard(values)
             return
