@@ -10,17 +10,8 @@ import statistics
 
 import numpy as np
 from auto import measure
-from auto_families import (
-    better_of,
-    hierarchy,
-    instance,
-    knapsack,
-    nk,
-    pbo,
-    searched,
-    trap,
-    warped,
-)
+from auto_families import instance, nk, pbo, searched, trap
+from auto_general import better_of, hierarchy, knapsack, warped
 from peer import header, row
 
 from linkmix.problems import Ising, MaxCut

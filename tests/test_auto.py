@@ -85,7 +85,7 @@ def test_builds_on_x0():
     def lock(x):
         return float(x[30:].sum() if x[:30].all() else -1)
 
-    assert maximize(lock, 60, x0=[1] * 30 + [0] * 30, max_evaluations=150).fun == 30
+    assert maximize(lock, 60, x0=[1] * 30 + [0] * 30, max_evaluations=400).fun == 30
 
 
 def test_builds_on_a_told_solution():

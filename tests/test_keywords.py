@@ -174,8 +174,8 @@ def test_ctrl_c_is_never_skipped(maximize):
 @pytest.mark.parametrize("function", [trap, rugged])
 def test_vectorized_batches_are_large(maximize, function):
     f = Recorded(function)
-    result = maximize(f, 60, vectorized=True, max_evaluations=20_000)
-    assert result.nfev == sum(f.batches) == 20_000
+    result = maximize(f, 60, vectorized=True, max_evaluations=8000)
+    assert result.nfev == sum(f.batches) == 8000
     assert np.mean(f.batches) >= 50
 
 

@@ -192,7 +192,7 @@ def test_the_front_of_two_sums_is_found_on_their_models():
     points = np.transpose([[*map(each, every)] for each in (first, second)])
     algorithm = linkmix.preset("auto", without="kriging")
     result = linkmix.pareto(
-        lambda x: (first(x), second(x)), 15, BOTH, algorithm=algorithm, max_evaluations=800, seed=1
+        lambda x: (first(x), second(x)), 15, BOTH, algorithm=algorithm, max_evaluations=600, seed=1
     )
     front = points[moocore.is_nondominated(points, maximise=True)]
     assert sorted(result.fun.tolist()) == sorted(front.tolist())

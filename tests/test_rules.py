@@ -102,7 +102,7 @@ def test_an_inactive_variable_adds_nothing(algorithm):
     f = Recorded(lambda x: x["first"] - x["deep"])
     rule = Total(["first", "second"], max=100)
     result = linkmix.maximize(
-        f, space, require=rule, algorithm=algorithm, seed=1, max_evaluations=400
+        f, space, require=rule, algorithm=algorithm, seed=1, max_evaluations=120
     )
     assert all(x["first"] + x.get("second", 0) <= 100 for x in f.solutions)
     assert result.fun > 90

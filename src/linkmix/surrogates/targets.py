@@ -84,6 +84,7 @@ def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:
     finite = excesses[np.isfinite(excesses)]
     unit = np.abs(finite).max(initial=0.0) or 1.0
     scaled = np.nan_to_num(excesses.clip(-unit, unit) / unit, nan=1.0)
+    scaled[(excesses > 0) & (scaled == 0)] = _TINY  # a violation stays one, however small
     limit = scaled[scaled > 0].min(initial=1.0) / 2 if (scaled == 0).any() else 0.0
     scores, deviation = _standard(scaled)
     return scores, (limit - scaled.mean()) / deviation

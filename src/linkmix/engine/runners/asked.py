@@ -77,6 +77,9 @@ class AskedRunner:
     def _next_flight(self) -> Flight | None:
         if self._awaited and self._awaited >= self._ledger.budget_left:
             return None
+        known = self._session.history.cache
+        if known and self._numbers and known.entries + len(self._numbers) >= self._run.space.volume:
+            return None  # all that is left is outstanding, and the lanes would search in vain
         while not (flight := self._lanes.next_trial()):
             ended = self._ledger.reason is not None or self._scheduler.finished
             if self._awaited or not ended or not (scheduler := next(self._phases, None)):

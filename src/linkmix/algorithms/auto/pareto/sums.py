@@ -11,6 +11,7 @@ from linkmix.space import GENE
 from linkmix.space.moves import mutate
 
 _MAX_FRONT = 2000  # solutions that a search keeps
+_STEP_OFF = 5  # expansions that a step off the front counts as, since it seldom gains
 _LAST_CHANGE = 0.4  # the probability that a step off the front makes no further change
 _TIE = 1e-6  # the share of the other objectives, where one is optimized alone
 _DIGITS = 11  # of a sum that rounding leaves alone
@@ -94,13 +95,15 @@ class Sums:
         rng, expanded = self._run.rng, set()
         rows = np.vstack([known, *self._optima(known, weightings, sweeps)])
         rows, points = _undominated(rows, np.array([*map(self.point, rows)]))
-        for _ in range(expansions):
+        while expansions > 0:
             self._run.pause()
             waiting = (i for i in rng.permutation(len(rows)) if rows[i].tobytes() not in expanded)
             if (i := next(waiting, None)) is None:  # the front is locally optimal, so step off it
                 x = mutate(self._run.space, rng.choice(rows), rng.geometric(_LAST_CHANGE), rng)
+                expansions -= _STEP_OFF
             else:
                 expanded.add((x := rows[i]).tobytes())
+                expansions -= 1
             changed, gains = self._single_changes(x)
             crossed, places = self._crosses(x, rng.choice(rows))
             rows = np.vstack([rows, changed, crossed])
