@@ -188,3 +188,10 @@ def test_kriging_follows_a_trend_under_a_rugged_surface():
         return np.mean([linkmix.maximize(objective, 30, seed=s, **keywords).fun for s in range(6)])
 
     assert mean_best(Auto()) > mean_best(Auto(without="kriging")) + 1
+
+
+def test_products_of_wide_variables_get_no_tables():
+    features = Features(Space([1000] * 2))
+    single, pair = (np.array([[0]]), np.ones(1)), (np.array([[0, 15]]), np.ones(1))
+    assert len(features.as_sum([single, pair]).entries) == 1000
+    assert features.as_sum([pair])([0, 0]) == 0

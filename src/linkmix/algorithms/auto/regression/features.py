@@ -10,6 +10,7 @@ from linkmix.problems import TableSum
 from linkmix.space import Space
 
 _MAX_CONTRASTS = 15  # of one variable; the slowest cosines serve for many ordered values
+_MAX_CELLS = 2**12  # of a product's table; larger ones would take seconds and gigabytes to write
 _DENSE = 0.1  # of all pairs; above this, one product of matrices is quicker than a loop
 
 
@@ -68,6 +69,8 @@ class Features:
         for products, weights in terms:
             shapes = self.space.sizes[self.variable[products]]
             for shape in np.unique(shapes, axis=0):
+                if len(shape) > 1 and shape.prod() > _MAX_CELLS:
+                    continue
                 chosen = (shapes == shape).all(axis=1)
                 table = weights[chosen, None]
                 for columns, size in zip(products[chosen].T, shape, strict=True):
