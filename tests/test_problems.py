@@ -68,6 +68,19 @@ def test_the_optimum_of_nk(k, shift):
     assert problem.optimum == best_score(problem)[1]
 
 
+@pytest.mark.parametrize(("k", "shift"), [(1, 1), (5, 1), (3, 2), (2, 4)])
+def test_sliding_windows_sum_their_tables(k, shift):
+    problem = NK(16, k, shift)
+    for x in BITS:
+        terms = zip(problem.variables, problem.tables, strict=True)
+        assert problem(x) == sum(table.reshape([2] * k)[tuple(x[v])] for v, table in terms)
+
+
+def test_a_path_is_a_sliding_window_with_weights():
+    path = MaxCut(16, [[v, v + 1] for v in range(15)], np.arange(15))
+    assert all(path(x) == np.arange(15) @ (x[1:] != x[:-1]) for x in BITS)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_partial_evaluation_is_the_difference_of_full_ones(kind):
     rng = np.random.default_rng(0)

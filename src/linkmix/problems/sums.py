@@ -16,6 +16,7 @@ from linkmix.problems.terms import (
     TABLES,
     Terms,
     evaluate_bit_tables,
+    evaluate_bit_windows,
     evaluate_sum,
     is_constrained,
     new_terms,
@@ -78,9 +79,15 @@ class Sum(CompiledProblem):
     def evaluator(self) -> Evaluator:
         terms = self.terms()
         uniform = terms.arity * terms.soft == len(self.members) and not self.constrained
-        if terms.kind == TABLES and self.space.binary and uniform and 0 < terms.arity <= _UNROLLED:
-            return Evaluator(evaluate_bit_tables(terms.arity), terms)
-        return Evaluator(evaluate_sum, terms)
+        unrolls = self.space.binary and uniform and 0 < terms.arity <= _UNROLLED
+        if terms.kind != TABLES or not unrolls:
+            return Evaluator(evaluate_sum, terms)
+        windows = self.members.reshape(-1, terms.arity)
+        shift = int(windows[:2][-1, 0])
+        sliding = shift * np.arange(len(windows))[:, None] + np.arange(terms.arity)
+        if 0 < shift <= terms.arity and np.array_equal(windows, sliding):
+            return Evaluator(evaluate_bit_windows(terms.arity, shift), terms)
+        return Evaluator(evaluate_bit_tables(terms.arity), terms)
 
 
 def flatten(sets: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -211,6 +211,37 @@ def evaluate_bit_tables(arity: int) -> Kernel:
     return kernel(evaluate)
 
 
+@cache
+def evaluate_bit_windows(arity: int, shift: int) -> Kernel:
+    """The same for windows of neighbouring bits, `shift` apart, which read each bit only once."""
+
+    def evaluate(terms: Terms, trial: Trial) -> int:
+        x, tables, weights, offsets = trial.x, terms.tables, terms.weights, terms.offsets
+        value, row, mask = 0.0, 0, (1 << arity) - 1
+        for i in range(arity - shift):
+            row = 2 * row + x[i]
+        for t in range(len(weights)):
+            for i in range(arity - shift, arity):
+                row = 2 * row + x[np.uint64(shift * t + i)]
+            value += weights[t] * tables[np.uint64(offsets[t] + (row & mask))]
+        trial.value = value / terms.scale + terms.constant
+        return 0
+
+    return kernel(evaluate)
+
+
+@helper
+def _change_of_term(terms: Terms, t: int, trial: Trial) -> float:
+    if terms.kind != TABLES:
+        return term(terms, t, trial.x, trial) - term(terms, t, trial.base, trial)
+    x, base, variables, sizes, new, old = trial.x, trial.base, terms.variables, terms.sizes, 0, 0
+    for i in range(np.uint64(terms.starts[t]), np.uint64(terms.starts[t + 1])):
+        v = variables[i]
+        new, old = new * sizes[v] + x[v], old * sizes[v] + base[v]
+    tables, offset, weight = terms.tables, terms.offsets[t], terms.weights[t]
+    return weight * tables[np.uint64(offset + new)] - weight * tables[np.uint64(offset + old)]
+
+
 @kernel
 def evaluate_change(terms: Terms, trial: Trial) -> int:
     """Store how much the value and the violation changed from the trial's base.
@@ -237,7 +268,7 @@ def evaluate_change(terms: Terms, trial: Trial) -> int:
             if marks[t] == mark:
                 continue
             marks[t] = mark
-            change = term(terms, t, trial.x, trial) - term(terms, t, trial.base, trial)
+            change = _change_of_term(terms, t, trial)
             if t < terms.soft:
                 value += change
                 magnitude += abs(change)
