@@ -15,6 +15,7 @@ from linkmix.studies.paper2011.reproduction import favouring
 from linkmix.studies.paper2011.variants import ALGORITHMS, PARTIAL
 from linkmix.studies.results import BEYOND, DONE, CellSummary
 from linkmix.studies.running import run_cells
+from linkmix.studies.setups import Setup
 
 
 def made_up(**curves):
@@ -58,6 +59,17 @@ def test_a_curve_ends_at_the_point_that_passes_its_time(tmp_path):
     first = replace(first, cpu_limit=0)
     results = run_cells([first, replace(second, after=first)], tmp_path, 1, None, None, False)
     assert [row.status for row in results.rows] == [BEYOND, BEYOND]
+
+
+def test_a_search_ends_early_if_its_runs_are_too_slow_for_its_time(tmp_path, monkeypatch):
+    perform = Setup._run
+    monkeypatch.setattr(Setup, "_run", lambda *given: perform(*given)._replace(cpu_seconds=5.0))
+    study = Study(algorithms=["sga"], problems=["trap"], sizes=[10], minimal_population=True)
+    [row] = run_cells(
+        [replace(*study.cells(), cpu_limit=1200)], tmp_path, 1, None, None, False
+    ).rows
+    assert row.status == BEYOND
+    assert len(row.search) < 20
 
 
 @pytest.fixture(scope="module")

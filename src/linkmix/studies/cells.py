@@ -77,7 +77,7 @@ class Cell:
     bisection: Bisection | None = None
     after: "Cell | None" = None  # a smaller size: if that has no population size, nor has this
     urgency: float = 1.0  # cells run in order of their cost divided by this
-    cpu_limit: float = math.inf  # seconds, after which the search for a population size ends
+    cpu_limit: float = math.inf  # seconds; a cell that needs more gets no population size
 
     def measure(self) -> Procedure[Measurement]:
         population: int | None = AS_GIVEN

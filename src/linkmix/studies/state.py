@@ -11,6 +11,7 @@ from linkmix.studies.store import find_runs
 from linkmix.workers import WorkStore
 
 _USUAL_EXPONENT = 3  # of a cell's time in the size, until two sizes tell
+_LEAST_BATCHES = 3  # a size that is enough, those that narrow it down, and the fresh runs
 
 
 class CellState:
@@ -50,7 +51,8 @@ class CellState:
         setup, population, instances, _ = self.batch
         stored = find_runs(self._store, setup, population)
         self._arrived = {record.instance: record for record in stored}
-        self._answer, self.failures, self._batch_seconds = [], 0, 0.0
+        self._answer, self.failures = [], 0
+        self._batch_seconds = self._batch_cpu = 0.0
         self.wanted = deque(each for each in instances if each not in self._arrived)
 
     def _advance(self) -> None:
@@ -69,8 +71,14 @@ class CellState:
 
     @property
     def _over_limit(self) -> bool:
-        """A search that has found its population size is always measured."""
-        return self.spent > self.cell.cpu_limit and self.batch.instances != self.cell.instances
+        """Whether a search has used its time, or its runs are so slow that it would.
+
+        A search that has found its population size is always measured.
+        """
+        runs = len(self.cell.instances)
+        pace = self._batch_cpu / len(self._answer) if len(self._answer) > 1 else 0.0
+        needed = max(self.spent, _LEAST_BATCHES * runs * pace)
+        return needed > self.cell.cpu_limit and self.batch.instances != self.cell.instances
 
     def _answered(self) -> bool:
         """Take in the runs that have arrived, and return whether the batch is complete.
@@ -85,6 +93,7 @@ class CellState:
             self._answer.append(record)
             self.failures += not record.solved
             self._batch_seconds += record.seconds
+            self._batch_cpu += record.cpu_seconds
             self.spent += record.cpu_seconds
         return True
 
