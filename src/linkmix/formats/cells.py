@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from linkmix.errors import InputError
@@ -18,6 +19,7 @@ _FAILED = re.compile(r"n\.?/?a\.?|nan|fail(ed|ure)?|error|#n/a", re.IGNORECASE)
 _PLAIN = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # a thousand and more, or about one
+_REMEMBERED = 256
 
 
 def is_blank(cell: Any) -> bool:
@@ -31,7 +33,7 @@ def folded(cell: Any) -> str:
 
 def decimal_mark(cells: Iterable[Any], delimiter: str | None) -> str | None:
     """The mark that a column's numbers show it to use. None if they show both."""
-    texts = (cell.strip() for cell in cells if isinstance(cell, str))
+    texts = (cell.strip() for cell in {cell for cell in cells if isinstance(cell, str)})
     clear = (text for text in texts if _PLAIN.fullmatch(text) and not _EITHER.fullmatch(text))
     marks = {mark for text in clear for mark in ".," if mark in text}
     if len(marks) > 1:
@@ -67,6 +69,7 @@ class ValueReader:
 
     def __init__(self, variable: Variable, mark: str | None) -> None:
         self._variable, self._mark = variable, mark
+        self._read_text = lru_cache(_REMEMBERED)(self._read)  # most columns repeat a few cells
         # Each way to compare is looser than the one before.
         self._indexes: list[dict[Any, list[int]]] = [defaultdict(list) for _ in range(3)]
         for gene, value in enumerate(variable.values if isinstance(variable, Choice) else ()):
@@ -80,22 +83,27 @@ class ValueReader:
             number = float(f"{to_number(cell, mark):.15g}")  # the digits that a spreadsheet keeps
         return unguarded(text), folded(text), number
 
-    def read(self, cell: Any) -> Any:
+    def read(self, cell: Any) -> tuple[Any, int]:
+        """The value, and its gene."""
+        return self._read_text(cell) if isinstance(cell, str) else self._read(cell)
+
+    def _read(self, cell: Any) -> tuple[Any, int]:
         variable = self._variable
-        if not isinstance(variable, Choice):
-            value = to_number(cell, self._mark)
-            variable.gene(value)  # refuses a number outside the range
-            return value
+        if isinstance(variable, Choice):
+            return variable.value(gene := self._choice(variable, cell)), gene
+        return (value := to_number(cell, self._mark)), variable.gene(value)
+
+    def _choice(self, variable: Choice, cell: Any) -> int:
         if not isinstance(cell, str | None):
             with suppress(InputError):
-                return variable.value(variable.gene(cell))
+                return variable.gene(cell)
         for index, key in zip(self._indexes, self._keys(cell, self._mark), strict=True):
             genes = [] if key is None else index.get(key, [])
             if len({repr(variable.value(gene)) for gene in genes}) > 1:
                 values = " or ".join(repr(variable.value(gene)) for gene in genes[:3])
                 raise InputError(f"{cell!r:.80} can mean {values}")
             if genes:
-                return variable.value(genes[0])
+                return variable.gene(variable.value(genes[0]))
         if folded(cell) == "none" and self._indexes[0].get(""):
-            return self.read(None)
+            return self._choice(variable, None)
         raise InputError(f"{cell!r:.80} is not among the choices {variable.values!r:.120}")

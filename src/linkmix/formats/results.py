@@ -81,7 +81,7 @@ class Table:
 
     def __init__(self, header: Sequence[Any], sheet: Sheet, space: Space, where: str) -> None:
         self._header, self._space, self._where = header, space, where
-        self._delimiter = sheet.delimiter
+        self._delimiter, self._names = sheet.delimiter, variable_names(space)
         self._rows = [
             (line, [*row, *[None] * (len(header) - len(row))]) for line, row in sheet.rows
         ]
@@ -129,7 +129,7 @@ class Table:
         """`blank` is what a missing value means; None passes the row over."""
         space, status, reason = self._space, self._ours("status"), self._ours("reason")
         values = [*map(self._require, value_names(space, objectives))]
-        variables = [*map(self._require, variable_names(space))]
+        variables = [*map(self._require, self._names)]
         kinds = (space.variables or {}).values() or [
             Integer(0, n - 1) for n in space.sizes.tolist()
         ]
@@ -177,10 +177,9 @@ class Table:
     ) -> tuple[Any, np.ndarray]:
         space, x, faults = self._space, {}, {}
         genes = np.zeros(len(space), GENE)
-        for i, name in enumerate(variable_names(space)):
+        for i, name in enumerate(self._names):
             try:
-                x[name] = value = readers[i].read(row[columns[i]])
-                genes[i] = space.variables[name].gene(value) if space.variables else value
+                x[name], genes[i] = readers[i].read(row[columns[i]])
             except InputError as error:
                 faults[i] = "it is empty" if is_blank(row[columns[i]]) else error
         active = space.active(genes)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -203,10 +204,9 @@ class Space:
         """The values of a solution that its genes only come near to, if there are any."""
         if all(isinstance(variable, Choice) for variable in self._listed):
             return None
-        values = {}
-        for i in np.flatnonzero(self.active(genes)).tolist():
-            name, variable = (self.names or [])[i], self._listed[i]
-            if isinstance(variable, Real) and (near := variable.value(genes[i])) != x[name]:
+        values, listed = {}, zip(self.names or (), self._listed, genes.tolist(), strict=True)
+        for name, variable, gene in compress(listed, self.active(genes).tolist()):
+            if isinstance(variable, Real) and (near := variable.value(gene)) != x[name]:
                 values[name] = type(near)(x[name])
         return values or None
 

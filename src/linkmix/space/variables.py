@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
@@ -22,7 +23,8 @@ When = Mapping[Any, Any] | None
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+    # The test for the abstract class is slow, so the usual ones come first.
+    return isinstance(value, (float, int, numbers.Real)) and not isinstance(value, bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,8 +188,9 @@ class Real:
         """The gene of the nearest point."""
         if not (is_number(value) and self.low <= value <= self.high):
             raise InputError(f"{value!r:.80} is not a number from {self.low} to {self.high}")
-        above = min(int(self._points.searchsorted(value)), self.size - 1)
-        return min(above, max(above - 1, 0), key=lambda gene: abs(self.value(gene) - value))
+        points, value = self._points.data, float(value)  # faster than NumPy for one number
+        above = bisect_left(points, value, 0, len(points) - 1)
+        return above - bool(above and value - points[above - 1] < points[above] - value)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,6 @@ class FrontModel(ScoreModel):
         self._places = np.transpose(targets)  # the points on the processes' scales
         self._unwarpings = [*map(unwarping, values, targets)]
         self._front = np.unique(self._places[self._layers == 0], axis=0)
-        self.ranked = own.genes[np.argsort(self._layers, kind="stable")]
 
     def focus(self, rng: np.random.Generator) -> np.ndarray:
         """Aim at the part of the front that random weights prefer; return the solutions there."""
