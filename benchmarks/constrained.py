@@ -17,7 +17,7 @@ from threading import Timer
 from typing import NamedTuple
 
 import numpy as np
-from peer import header, row
+from peer import annealer, header, row
 
 import linkmix
 from linkmix import Count, Total
@@ -83,17 +83,14 @@ def rc2(problem, seconds, seed):
 def dwave(problem, method, seconds, seed):
     """One read of its tabu search, or of as many sweeps of its annealer as fill the time."""
     import dimod
-    from dwave.samplers import SimulatedAnnealingSampler, TabuSampler
+    from dwave.samplers import TabuSampler
 
     matrix, offset = problem.triangle()
     model = dimod.BQM.from_qubo(dict(matrix.todok()), offset) * -problem.sign
     if method == "tabu":
         best = TabuSampler().sample(model, timeout=int(1000 * seconds), seed=seed)
     else:
-        anneal = partial(SimulatedAnnealingSampler().sample, model, seed=seed)
-        trial = max(2_000_000 // problem.length, 10)
-        spent = anneal(num_sweeps=trial).info["timing"]["sampling_ns"] / 1e9
-        best = anneal(num_sweeps=int(trial * seconds / spent))
+        best = annealer(model, seconds)(seed)
     return -problem.sign * best.first.energy
 
 

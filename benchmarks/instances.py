@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from peer import header, medians, row, timed
+from peer import annealer, header, medians, row, timed
 
 import linkmix
 
@@ -48,30 +48,22 @@ def reach_best(folder, chosen, seeds, limit):
         row(name, f"{sum(reached)} of {len(runs)}", f"{median(seconds):.2g}", f"{max(seconds):.2g}")
 
 
-def annealer(problem, limit):
-    """One read of as many sweeps as fill the time: the cut, and the seconds that it took."""
+def annealed(problem, limit, seeds):
+    """For each seed, the annealer's cut and the seconds that it took."""
     import dimod
-    from dwave.samplers import SimulatedAnnealingSampler
 
     couplings = (*problem.edges.T, problem.weights)
     model = dimod.BQM.from_numpy_vectors(np.zeros(problem.length), couplings, 0, "SPIN")
-
-    def anneal(sweeps, seed):
-        samples, seconds = timed(
-            SimulatedAnnealingSampler().sample, model, num_sweeps=sweeps, seed=seed
-        )
-        return (problem.weights.sum() - samples.first.energy) / 2, seconds
-
-    trial = max(20_000_000 // problem.length, 10)
-    sweeps = int(trial * limit / (anneal(2 * trial, 0)[1] - anneal(trial, 0)[1]))
-    return lambda seed: anneal(sweeps, seed)
+    anneal = annealer(model, limit)
+    for samples, seconds in (timed(anneal, seed) for seed in seeds):
+        yield (problem.weights.sum() - samples.first.energy) / 2, seconds
 
 
 def race(folder, chosen, seeds, limit):
     header("Graph", "Annealer's cut", "Its seconds", f"Our cut in {limit} s", "Seconds to its cut")
     for entry in chosen:
         problem = read(folder, entry)
-        cut, seconds = medians(map(annealer(problem, limit), seeds))
+        cut, seconds = medians(annealed(problem, limit, seeds))
         ours = []
         for seed in seeds:
             result = linkmix.solve(problem, max_seconds=limit, seed=seed)

@@ -1,4 +1,4 @@
-"""The `gomea` package as the other benchmarks run it, and their shared output."""
+"""Peers as the other benchmarks run them, and their shared output."""
 
 import time
 from statistics import median
@@ -14,6 +14,15 @@ def run_gomea(fitness, seed, static=False, **limits):
         fitness=fitness, linkage_model=model, random_seed=seed, **limits
     )
     return timed(optimizer.run)
+
+
+def annealer(model, seconds):
+    """D-Wave's annealing as a function of a seed: one read of as many sweeps as fill the time."""
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    anneal, trial = SimulatedAnnealingSampler().sample, max(2_000_000 // len(model), 10)
+    spent = anneal(model, num_sweeps=trial).info["timing"]["sampling_ns"] / 1e9
+    return lambda seed: anneal(model, num_sweeps=int(trial * seconds / spent), seed=seed)
 
 
 def timed(call, *args, **keywords):

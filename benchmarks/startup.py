@@ -1,4 +1,4 @@
-"""How long `linkmix solve trap:50` takes, first and second, beside Numba's own start.
+"""How long a first and a later run take, beside Numba's own start.
 
 Usage: python benchmarks/startup.py
 """
@@ -10,8 +10,20 @@ import tempfile
 import time
 from statistics import median
 
+from peer import header, row
+
 NUMBA = [sys.executable, "-c", "import numba; numba.njit(lambda: None)()"]
 SOLVE = [sys.executable, "-m", "linkmix", "solve", "trap:50"]
+TUNE = """import linkmix
+space = {"a": linkmix.Real(0, 1), "b": ["x", "y", "z"]}
+linkmix.minimize(lambda x: x["a"] + (x["b"] == "y"), space, max_evaluations=30)"""
+COMMANDS = {
+    "`import linkmix`": [sys.executable, "-c", "import linkmix"],
+    "`linkmix --help`": [sys.executable, "-m", "linkmix", "--help"],
+    "`linkmix solve trap:50`": SOLVE,
+    "`linkmix solve trap:50 --black-box`": [*SOLVE, "--black-box"],
+    "`minimize` with named variables, 30 evaluations": [sys.executable, "-c", TUNE],
+}
 
 
 def seconds(command, cache):
@@ -22,14 +34,8 @@ def seconds(command, cache):
 
 
 if __name__ == "__main__":
-    print("| Command | First, s | Times Numba's | Second, s | Times Numba's |")
-    print("|---|--:|--:|--:|--:|")
-    for extra in ([], ["--black-box"]):
+    header("Command", "First run, s", "Later runs, s")
+    for name, command in {"Numba compiles an empty function": NUMBA, **COMMANDS}.items():
         with tempfile.TemporaryDirectory() as folder:
-            first = seconds(SOLVE + extra, folder)
-            base, second = (
-                median(seconds(command, folder) for _ in range(5))
-                for command in (NUMBA, SOLVE + extra)
-            )
-        figures = f"{first:.2f} | {first / base:.1f} | {second:.2f} | {second / base:.1f}"
-        print(f"| `{' '.join(SOLVE[2:] + extra)}` | {figures} |")
+            first, *later = (seconds(command, folder) for _ in range(6))
+        row(name, f"{first:.2g}", f"{median(later):.2g}")

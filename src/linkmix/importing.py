@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from linkmix.errors import InputError, unknown
@@ -11,7 +11,7 @@ from linkmix.errors import InputError, unknown
 def load_object(name: str, folder: Path) -> Any:
     """What `module:name` stands for. The folder becomes importable."""
     module_name, colon, path = name.rpartition(":")
-    module_name = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
+    module_name = ".".join(PureWindowsPath(module_name.removesuffix(".py")).parts)  # either slash
     if not (colon and all(map(_is_name, module_name.split("."))) and path):
         raise InputError(f"expected MODULE:NAME, not {name!r}")
     sys.path.insert(0, str(folder.absolute()))

@@ -78,7 +78,8 @@ def explain(
         if not on.any() or len(own.genes) < 2:
             continue
         importance[v] = np.abs(changes).sum() / (len(own.genes) - 1)
-        variable, means = space.variable(v), sign * scale * changes.mean(axis=0) + 0.0
+        with np.errstate(over="ignore"):  # values near the largest float can differ by more
+            variable, means = space.variable(v), sign * scale * changes.mean(axis=0) + 0.0
         for gene, mean, count in zip(own.genes, means.tolist(), own.counts.tolist(), strict=True):
             effects.append(Effect(space.name_of(v), variable.value(gene), mean, count))
     floor = 1e-3 * scale * gains.std()

@@ -57,8 +57,8 @@ def read_text(path: FilePath, limit: int, errors: str = "strict") -> str:
                 unpacked += len(piece)
     except UnicodeError:
         raise InputError(
-            f"{path}: not UTF-8 text (the name of a compressed file must end in one of "
-            f"{', '.join(COMPRESSED)})"
+            f"{path}: not UTF-8 text; save it as UTF-8, or from a spreadsheet as 'CSV UTF-8'. "
+            f"The name of a compressed file must end in one of {', '.join(COMPRESSED)}"
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path}: cannot read it: {_reason(error)}") from None

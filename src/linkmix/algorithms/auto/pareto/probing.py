@@ -9,7 +9,6 @@ from linkmix.algorithms.auto.probing.move import Probing
 from linkmix.algorithms.auto.probing.polynomial import Polynomial
 from linkmix.engine import Search, together
 from linkmix.history.front import Front
-from linkmix.problems.sums import flatten
 
 _FEW = 3  # weightings and trials for a model that is not complete
 _WEIGHTINGS = 8  # of a complete model, times the number of its search
@@ -46,9 +45,7 @@ class FrontProbing(Probing):
         weights = np.array([[own.get(term, 0.0) for own in coefficients] for term in terms])
         if not terms or not np.isfinite(weights).all():
             return None
-        starts, changes = flatten(terms)
-        variables, values = incumbent.variable[changes], incumbent.value[changes]
-        return Sums(self.run, starts, variables, values, weights, self._origin_point)
+        return Sums(incumbent, terms, weights, self._origin_point)
 
     def _search_is_due(self) -> bool:
         return not self._searching and super()._search_is_due()

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from linkmix.algorithms.auto.incumbent import Incumbent
+from linkmix.algorithms.auto.probing.polynomial import Term
 from linkmix.algorithms.gray_box import search_model
-from linkmix.engine import Run
-from linkmix.problems.sums import Conjunctions
-from linkmix.space import GENE
+from linkmix.problems.sums import Conjunctions, flatten
 from linkmix.space.moves import mutate
 
 _MAX_FRONT = 2000  # solutions that a search keeps
@@ -19,24 +19,16 @@ _TINY = 1e-300
 
 
 class Sums:
-    """Term t adds the row `weights[t]` to `constants`, if its members have their wanted values."""
+    """Term t adds the row `weights[t]` to `constants`, if a solution has all of its changes."""
 
     def __init__(
-        self,
-        run: Run,
-        starts: np.ndarray,
-        members: np.ndarray,
-        wanted: np.ndarray,
-        weights: np.ndarray,
-        constants: np.ndarray,
+        self, incumbent: Incumbent, terms: list[Term], weights: np.ndarray, constants: np.ndarray
     ) -> None:
-        self._run, self._starts, self._members, self._wanted = run, starts, members, wanted
+        self._run, self._variable, self._value = incumbent.run, incumbent.variable, incumbent.value
+        self._starts, self._changes = flatten(terms)
+        self._members, self._wanted = self._variable[self._changes], self._value[self._changes]
         self._weights, self._constants = weights, constants
-        self._term = np.repeat(np.arange(len(weights)), np.diff(starts))  # of each member
-        # A change is a variable with a value; each member stands for one.
-        self._first = np.cumsum(run.sizes) - run.sizes
-        self._variable = np.repeat(np.arange(run.length), run.sizes)
-        self._value = (np.arange(len(self._variable)) - self._first[self._variable]).astype(GENE)
+        self._term = np.repeat(np.arange(len(weights)), np.diff(self._starts))  # of each member
 
     def _unmet(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which members lack their value, and how many do in each term."""
@@ -54,9 +46,9 @@ class Sums:
     def _single_changes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The solutions that differ from x in one variable, and what each adds to its point."""
         unmet, counts = self._unmet(x)
-        counts, changes = counts[self._term], self._first[self._members] + self._wanted
+        counts = counts[self._term]
         lost = self._added(self._members, np.flatnonzero(counts == 0), len(x))
-        won = self._added(changes, np.flatnonzero(unmet & (counts == 1)), len(self._value))
+        won = self._added(self._changes, np.flatnonzero(unmet & (counts == 1)), len(self._value))
         changes = np.flatnonzero(x[self._variable] != self._value)
         rows = np.tile(x, (len(changes), 1))
         rows[np.arange(len(changes)), self._variable[changes]] = self._value[changes]

@@ -27,9 +27,6 @@ class Oracle:
         while count := len([add(clause) for clause in islice(clauses, _BATCH)]):
             yield _CLAUSE * count
 
-    def prefer(self, literals: list[int]) -> None:
-        self._solver.set_phases(literals)
-
     def solve(self, assumed: list[int], conflicts: float = math.inf) -> Steps[bool | None]:
         """Whether the clauses and these literals can all hold; None after so many conflicts."""
         solver, answer = self._solver, None
