@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from linkmix import InputError
 from linkmix.fingerprint import fingerprint
 from linkmix.problems import BlackBox
 from linkmix.studies import Study, run_study
@@ -108,3 +109,22 @@ def test_a_study_sees_a_change_in_a_module_that_the_objective_imports_late(tmp_p
     assert best_with(1) == first  # even the seconds, so they were stored
     assert [record.value for record in best_with(100)] == [300, 300]
     del sys.modules["late_model"]
+
+
+def test_runs_are_not_reused_after_the_objectives_data_file_has_changed(tmp_path):
+    data = tmp_path / "offset"
+    problem = BlackBox(lambda x: x.sum() + int(data.read_text()), 8)
+    study = Study(algorithms=["p3"], problems={"own": problem}, runs=2, max_evaluations=20)
+    data.write_text("1")
+    first = run_study(study, tmp_path).rows
+    data.write_text("2")
+    with pytest.raises(InputError, match="'own' no longer gives the values"):
+        run_study(study, tmp_path)
+    data.write_text("1")
+    assert run_study(study, tmp_path).rows[0].records == first[0].records
+
+
+def test_a_noisy_objective_keeps_its_runs(tmp_path):
+    problem = BlackBox(lambda x: x.sum() + os.urandom(1)[0] + os.urandom(1)[0] / 256, 8)
+    study = Study(algorithms=["p3"], problems={"own": problem}, runs=2, max_evaluations=20)
+    assert run_study(study, tmp_path).rows[0].records == run_study(study, tmp_path).rows[0].records

@@ -98,4 +98,4 @@ def test_a_study_on_processes(tmp_path):
     problem = BlackBox(noisy(tmp_path / "noise"), 8)
     study = Study(algorithms=["sga", "p3"], problems=[problem], runs=4, max_evaluations=5)
     run_study(study, tmp_path, workers=2)
-    assert len(set(lines(tmp_path / "noise"))) == 40
+    assert len(set(lines(tmp_path / "noise"))) == 40 + 6  # the check for changed data makes six

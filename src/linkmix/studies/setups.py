@@ -16,6 +16,7 @@ from linkmix.workers import portable
 AS_GIVEN = 0  # in place of a population size
 # An instance and a run that drew from one seed would share their random numbers.
 _SEED_OFFSET = 10**9
+_PROBES = 3
 
 
 class RunRecord(NamedTuple):
@@ -43,6 +44,7 @@ class Setup:
     size: int
     options: dict[str, Any]  # keywords of `solve`
     whole_generations: bool = False
+    opaque: bool = False  # the problem calls Python, which may read what no key covers
 
     def portable(self, name: object = None) -> Callable[..., list[RunRecord]]:
         """`perform`, for a pool. The name is for error messages."""
@@ -59,6 +61,14 @@ class Setup:
             if tolerated < 0:
                 break
         return records
+
+    def first_values(self, instance: int) -> str | None:
+        """What the problem gives for a few fixed solutions, or None if that varies."""
+        problem = self.instances(self.size, instance)
+        keywords = {"algorithm": "mo-gomea", "max_evaluations": _PROBES, "black_box": True}
+        results = (solve(problem, seed=0, progress=False, **keywords) for _ in range(2))
+        first, second = (str(result._evaluations.values().tolist()) for result in results)
+        return first if first == second else None
 
     def _run(self, population: int, instance: int) -> RunRecord:
         problem, seed = self.instances(self.size, instance), instance + _SEED_OFFSET

@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from linkmix.errors import InputError
 from linkmix.fingerprint import release
 from linkmix.storage import Kind
 from linkmix.studies.cells import Cell
 from linkmix.studies.setups import RunRecord, Setup
-from linkmix.workers import Pool, WorkStore
+from linkmix.workers import Pool, WorkStore, portable
 
 STUDY = Kind(
     "study",
@@ -40,7 +41,15 @@ def register(store: WorkStore, cells: Sequence[Cell], pool: Pool) -> None:
     runs under the same names and budgets, and keeps them if it can repeat two of them exactly.
     """
     stored = {key: json.loads(settings) for key, settings in store.find("setups")}
-    described = dict(pair for cell in cells for pair in _described(cell)).items()
+    values = _first_values(cells, pool)
+    described = dict(pair for cell in cells for pair in _described(cell, values)).items()
+    for setup, settings in described:
+        before, now = stored.get(setup.key, {}).get("values"), settings["values"]
+        if before and now and before != now:
+            raise InputError(
+                f"the problem {settings['problem']!r} no longer gives the values of its stored "
+                "runs; has a file or a package changed? Restore it, or use a new folder"
+            )
     met = {_entry(settings) for settings in stored.values() if settings["linkmix"] == release()}
     earlier: dict[str, list[str]] = {}
     for key, settings in stored.items():
@@ -53,9 +62,23 @@ def register(store: WorkStore, cells: Sequence[Cell], pool: Pool) -> None:
     store.add("setups", [(setup.key, json.dumps(settings)) for setup, settings in described])
 
 
-def _described(cell: Cell) -> Iterator[tuple[Setup, dict[str, Any]]]:
+def _first_values(cells: Sequence[Cell], pool: Pool) -> dict[tuple[str, int], str | None]:
+    """For each opaque problem and size, values that show a change in a file or a package."""
+    places = {(cell.problem, cell.setup.size): cell for cell in cells if cell.setup.opaque}
+    if not places or not pool.workers.present:
+        return {}
+    values = {}
+    for place, cell in places.items():
+        name = "the problem {} of size {}".format(*place)
+        pool.submit(name, portable(cell.setup.first_values, name), cell.instances[0])
+        values[place] = pool.wait().result()
+    return values
+
+
+def _described(cell: Cell, values: dict[Any, Any]) -> Iterator[tuple[Setup, dict[str, Any]]]:
     """Each setup of a cell, with its settings as JSON holds them for those who read the file."""
     names = {"linkmix": release(), "algorithm": cell.algorithm, "problem": cell.problem}
+    names["values"] = values.get((cell.problem, cell.setup.size)) or ""
     for setup in [cell.setup, *([cell.bisection.setup] if cell.bisection else [])]:
         yield setup, json.loads(json.dumps(names | {"setup": vars(setup)}, default=repr))
 

@@ -18,6 +18,7 @@ from linkmix.errors import InputError, one_of, whole_number
 from linkmix.fingerprint import fingerprint, release
 from linkmix.problems import GENERATORS, Problem, generate
 from linkmix.problems.foreign import as_problem
+from linkmix.problems.problem import CompiledProblem
 from linkmix.studies.cells import MAX_RUNS, Bisection, Cell
 from linkmix.studies.setups import Setup, goal_of
 
@@ -112,10 +113,12 @@ class Study:
             self._check_goal(problem, first)
             # An instance shows a change in the data that a user's function reads.
             shared = fingerprint([release(), instances, size, first, options])
+            opaque = getattr(first, "calls_python", not isinstance(first, CompiledProblem))
             for name, given in algorithms.items():
                 algorithm = Options(algorithm=given).build_algorithm(first.space)
                 check_objectives(algorithm, first, name)
-                setup = Setup(fingerprint([shared, algorithm]), algorithm, instances, size, options)
+                key = fingerprint([shared, algorithm])
+                setup = Setup(key, algorithm, instances, size, options, opaque=opaque)
                 bisection = self._bisection(setup, max_population(first.length))
                 if self.whole_generations:  # a search only needs to know whether runs succeed
                     _check_generations(name, algorithm, bisection is not None)
