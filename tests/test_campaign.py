@@ -2,11 +2,16 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 from unicodedata import normalize
 
 import openpyxl
 import pytest
+
+import linkmix
 
 pytestmark = pytest.mark.filterwarnings("ignore:an evaluation failed")
 SPACE = """
@@ -170,3 +175,10 @@ def test_a_campaign_needs_a_space_and_keeps_its_direction(command, plate):
     assert "give --space" in command("ask other --out p.csv")[2]
     assert "another direction" in command("ask c --out p.csv --minimize")[2]
     assert not Path("other").exists()
+
+
+def test_a_result_is_shown_on_an_output_that_lacks_its_characters(tmp_path):
+    linkmix.Optimizer({"base": ["銅", "b"]}, checkpoint=tmp_path / "c").tell({"base": "銅"}, 1)
+    show = [sys.executable, "-m", "linkmix", "show", tmp_path / "c"]
+    shown = subprocess.check_output(show, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"\u9285" in shown

@@ -1,5 +1,6 @@
 """The command line. Commands import the library inside their bodies, so that help is quick."""
 
+import io
 import signal
 import sys
 import warnings
@@ -37,6 +38,8 @@ app.command()(export)
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     warnings.formatwarning = _warning_line
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="linkmix", standalone_mode=False))
     except typer.TyperException as error:
