@@ -1,4 +1,4 @@
-"""Fixtures: each `preset`, the `command` line, a file to `read`, a real Dask `cluster`."""
+"""Fixtures: each kind of `preset`, the `command` line, a file to `read`, a real Dask `cluster`."""
 
 import os
 import signal
@@ -11,8 +11,11 @@ from linkmix.api import PRESETS
 from linkmix.cli import main
 from linkmix.formats import read_problem
 
+# Each of these is another preset with fewer parts. Only the invariants are tested on them too.
+SIMPLER = {"sga", "gls", "ecga", "mpm-gomea", "lt-gomea", "gomels", "pls"}
 
-@pytest.fixture(params=PRESETS)
+
+@pytest.fixture(params=[name for name in PRESETS if name not in SIMPLER])
 def preset(request):
     return request.param
 
@@ -72,6 +75,8 @@ class Cluster:
 def dask_cluster():
     distributed = pytest.importorskip("distributed")
     with (
+        # Dask waits this long for a killed worker to answer.
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "8s"}),
         distributed.LocalCluster(
             n_workers=Cluster.workers,
             threads_per_worker=1,

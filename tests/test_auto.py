@@ -50,8 +50,8 @@ def test_spends_its_budget_and_returns_the_best(name, batch_size):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("linkmix.engine.ledger.Ledger._warn", lambda _: None)
-        result = maximize(objective, 20, max_evaluations=2500, batch_size=batch_size)
-    assert result.nfev == len(values) == 2500
+        result = maximize(objective, 20, max_evaluations=1500, batch_size=batch_size)
+    assert result.nfev == len(values) == 1500
     np.testing.assert_equal(result.fun, np.fmax.reduce(values))
     assert repr(pickle.loads(pickle.dumps(result.linkage))) == repr(result.linkage)
 

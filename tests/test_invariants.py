@@ -14,12 +14,18 @@ from objectives import CodedError, Recorded, course, rugged, trap
 
 import linkmix
 from linkmix import InputError
+from linkmix.api import PRESETS
 
 WAYS = {
     "direct": {},
     "batched": {"batch_size": 5},
     "vectorized": {"vectorized": True, "batch_size": 16},
 }
+
+
+@pytest.fixture(params=PRESETS)
+def preset(request):
+    return request.param
 
 
 @pytest.fixture(params=WAYS)

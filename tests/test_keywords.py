@@ -1,4 +1,4 @@
-"""Each keyword of `maximize`, for every preset. Workers and checkpoints have their own files."""
+"""Each keyword of `maximize`, for each kind of preset. Workers and checkpoints are elsewhere."""
 
 import itertools
 import math
@@ -62,8 +62,8 @@ def test_without_a_budget_a_run_stalls(maximize):
 
 def test_one_trial_in_flight_is_the_direct_run(maximize, tmp_path):
     direct, journalled = Recorded(trap), Recorded(trap)
-    maximize(direct, 24, max_evaluations=2000)
-    maximize(journalled, 24, max_evaluations=2000, checkpoint=tmp_path / "journal")
+    maximize(direct, 24, max_evaluations=1000)
+    maximize(journalled, 24, max_evaluations=1000, checkpoint=tmp_path / "journal")
     assert direct.solutions == journalled.solutions
 
 

@@ -105,7 +105,9 @@ def test_partial_evaluation_changes_no_count(results):
         assert full.evaluations == partial.evaluations
 
 
-def test_all_figures_are_drawn(results, tmp_path):
+def test_all_figures_are_drawn(results, tmp_path, monkeypatch):
+    # Rendering takes seconds for each, and the tests of studies cover it.
+    monkeypatch.setattr("linkmix.plots.scaling.save", lambda _, path, dpi: path.touch())
     draw_figures(results, tmp_path)
     names = {f"2011-figure-{number}.png" for number in range(1, 7)} | {"2011-partial.png"}
     assert {path.name for path in tmp_path.iterdir()} == names

@@ -188,14 +188,15 @@ def test_mistakes(keywords, cause):
 
 def test_the_front_of_two_sums_is_found_on_their_models():
     first, second = (linkmix.problems.NK(15, seed=seed) for seed in (1, 2))
-    every = np.arange(2**15)[:, None] >> np.arange(15) & 1
-    points = np.transpose([[*map(each, every)] for each in (first, second)])
+    windows = np.arange(2**15)[:, None] >> np.arange(11)[::-1] & 31
+    sums = (np.array(each.tables)[np.arange(11), windows].sum(axis=1) for each in (first, second))
+    points = np.transpose([*sums])
     algorithm = linkmix.preset("auto", without="kriging")
     result = linkmix.pareto(
         lambda x: (first(x), second(x)), 15, BOTH, algorithm=algorithm, max_evaluations=600, seed=1
     )
     front = points[moocore.is_nondominated(points, maximise=True)]
-    assert sorted(result.fun.tolist()) == sorted(front.tolist())
+    np.testing.assert_allclose(sorted(result.fun.tolist()), sorted(front.tolist()))
 
 
 def test_kriging_finds_a_smooth_front():

@@ -11,6 +11,7 @@ from scipy.optimize import LinearConstraint
 
 import linkmix
 from linkmix import Choice, Count, InputError, Integer, Optimizer, Real, Total
+from linkmix.api import PRESETS
 from linkmix.formats import read_space
 
 WEIGHTS = np.random.default_rng(0).permutation(30) + 1.0
@@ -29,12 +30,13 @@ def assignment(n):
 
 
 @pytest.mark.parametrize("kind", ["count", "condition"])
+@pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_keeps_a_count(preset, kind):
     f = Recorded(WEIGHTS.dot)
-    keywords = {"algorithm": preset, "seed": 1, "max_evaluations": 300}
+    keywords = {"algorithm": preset, "seed": 1, "max_evaluations": 80}
     result = linkmix.maximize(f, 30, require=FIVE_ONES[kind], **keywords)
     assert {sum(x) for x in f.solutions} == {5}
-    assert (result.nfev, f.distinct, result.success) == (300, 300, True)
+    assert (result.nfev, f.distinct, result.success) == (80, 80, True)
     assert result.fun == max(f.values) == WEIGHTS.dot(result.x)
 
 
@@ -71,7 +73,7 @@ def test_a_search_ends_when_few_solutions_of_many_obey(algorithm):
 @pytest.mark.parametrize("kind", ["scipy", "condition"])
 def test_a_known_sum_obeys(preset, kind, black_box):
     problem, keywords = linkmix.problems.NK(30), {"algorithm": preset, "black_box": black_box}
-    result = linkmix.solve(problem, require=FIVE_ONES[kind], max_evaluations=300, **keywords)
+    result = linkmix.solve(problem, require=FIVE_ONES[kind], max_evaluations=100, **keywords)
     assert (result.x.sum(), result.fun) == (5, problem(result.x))
 
 

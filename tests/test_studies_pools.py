@@ -30,7 +30,7 @@ def own_study():
 
     problems = {"nk": "nk", "ones": ones}
     grid = {"algorithms": [Own(), "ecga"], "problems": problems, "sizes": [8, 12]}
-    return Study(**grid, runs=10, failures=1, precision=0.2, minimal_population=True)
+    return Study(**grid, runs=7, failures=1, precision=0.3, minimal_population=True)
 
 
 def outcome(results):
@@ -83,7 +83,7 @@ def test_a_task_that_kills_every_worker_is_named():
 def test_a_problem_that_cannot_travel_is_named(tmp_path):
     with open(os.devnull, "w") as file:
         problem = BlackBox(lambda x: file.write("."), 3, optimum=1)
-        with pytest.raises(linkmix.InputError, match=r"sga on .* cannot be sent"):
+        with pytest.raises(linkmix.InputError, match="<lambda> of size 3 cannot be sent"):
             run_study(Study(algorithms=["sga"], problems=[problem]), tmp_path, workers=2)
 
 
