@@ -3,9 +3,11 @@
 import csv
 import json
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
+from statistics import mean
 from unicodedata import normalize
 
 import openpyxl
@@ -182,3 +184,93 @@ def test_a_result_is_shown_on_an_output_that_lacks_its_characters(tmp_path):
     show = [sys.executable, "-m", "linkmix", "show", tmp_path / "c"]
     shown = subprocess.check_output(show, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert rb"\u9285" in shown
+
+
+def test_a_file_that_is_corrected_and_filled_in_at_once(command, plate, state):
+    command(f"tell c {save([plate[0] | {'value': 850}])}")
+    command(f"tell c {save([plate[0] | {'value': 85}, *plate[1:]])}")
+    assert (state()["fun"], state()["nfev"]) == (85, 12)
+
+
+def test_a_correction_that_was_taken_for_a_replicate_can_be_made_good(command, plate, state):
+    command(f"tell c {save([plate[0] | {'value': 850}, *plate[1:]])}")
+    assert "--replace" in command(f"tell c {save([plate[0] | {'value': 85}], 'fix.csv')}")[1]
+    assert state()["fun"] == (850 + 85) / 2
+    for _ in range(2):
+        command("tell c fix.csv --replace")
+        assert (state()["fun"], state()["nfev"], state()["outstanding"]) == (85, 12, [])
+
+
+def test_a_value_can_be_withdrawn_and_told_again(command, plate, state):
+    command(f"tell c {save([*plate[:-1], plate[-1] | {'value': 850}])}")
+    command("ask c -n 2 --out next.csv")
+    gone = save([plate[-1] | {"value": "Withdrawn"}], "gone.csv")
+    assert "1 earlier values withdrawn; 3 trials" in command(f"tell c {gone}")[1]
+    assert state()["fun"] == max(row["value"] for row in plate[:-1])
+    later = [row | {"value": 70} for row in rows_of("next.csv")] + [plate[-1] | {"value": 85}]
+    assert "3 trials answered; 0 trials" in command(f"tell c {save(later, 'later.csv')}")[1]
+    assert (state()["fun"], state()["nfev"]) == (85, 14)
+
+
+def edited_workbook(command, edit):
+    command("ask c --again --out plate.xlsx")
+    book = openpyxl.load_workbook("plate.xlsx")
+    edit(book)
+    book.save("plate.xlsx")
+
+
+def test_a_percentage_is_not_taken_for_a_fraction(command, plate):
+    def edit(book):
+        book.active["E2"], book.active["E2"].number_format = 0.85, "0%"
+
+    edited_workbook(command, edit)
+    assert "'85%' can mean 85 or a hundredth" in command("tell c plate.xlsx")[2]
+
+
+@pytest.mark.parametrize("call", ["ask", "export"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda book: book.create_sheet("raw").append([1]),
+        lambda book: book.active.cell(2, 7, "a note"),
+        lambda book: book.active.cell(2, 5, "=1+2"),
+        lambda book: book.active.cell(2, 5, 3),
+    ],
+)
+def test_nothing_that_was_added_to_a_plate_is_overwritten(command, plate, call, edit):
+    edited_workbook(command, edit)
+    before = Path("plate.xlsx").read_bytes()
+    assert "would overwrite" in command(f"{call} c --out plate.xlsx")[2]
+    assert Path("plate.xlsx").read_bytes() == before
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_an_export_replaces_an_earlier_one(command, plate, out):
+    command(f"tell c {save(plate)}")
+    for _ in range(2):
+        assert "wrote 12" in command(f"export c --out {out}")[1]
+
+
+def test_no_plate_is_written_that_cannot_be_told(command, plate, state):
+    assert ".xlsx or CSV" in command("ask c --out plate.xls")[2]
+    assert len(state()["outstanding"]) == 12
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "p3"])
+def test_any_series_of_files_leaves_the_means_that_it_should(tmp_path, algorithm):
+    rng, measured, asked = random.Random(0), {}, []
+    keywords = {"algorithm": algorithm, "seed": 1, "checkpoint": tmp_path / "c"}
+    optimizer = linkmix.Optimizer({"a": range(40)}, **keywords)
+    for _ in range(15):
+        asked += [trial.x["a"] for trial in optimizer.ask(2)]
+        replace = rng.random() < 0.5
+        rows = {a: rng.choice([1, 2, 5, "withdrawn"]) for a in rng.sample(asked, 2)}
+        path = save([{"a": a, "value": value} for a, value in rows.items()], tmp_path / "r.csv")
+        optimizer.tell_file(path, replace)
+        for a, value in rows.items():
+            before = [] if replace else measured.get(a, [])
+            measured[a] = [] if value == "withdrawn" else [*before, value]
+        means = {a: mean(values) for a, values in measured.items() if values}
+        result = linkmix.read_journal(tmp_path / "c")
+        assert {x["a"]: value for x, value in result.top(40)} == pytest.approx(means)
+        assert {trial.x["a"] for trial in optimizer.outstanding} == set(asked) - set(means)

@@ -126,3 +126,9 @@ def test_a_slow_run_without_a_budget_says_when_it_stops(capsys, monkeypatch):
 def test_a_missing_value_in_a_frame_is_a_failure():
     result = Optimizer(1, data=pd.DataFrame({"x0": [0, 1], "value": [math.nan, 2]})).result
     assert result.table()["status"].tolist() == ["failed", "ok"]
+
+
+def test_data_from_under_a_looser_constraint_is_refused():
+    loose = linkmix.maximize(np.sum, 6, constraint=lambda x: x.sum() - 5)
+    with pytest.raises(linkmix.InputError, match="violates this one by 3"):
+        linkmix.maximize(np.sum, 6, constraint=lambda x: x.sum() - 2, data=loose)

@@ -97,3 +97,16 @@ def test_the_file_of_another_problem_is_refused(tmp_path):
         with pytest.raises(InputError, match=cause):
             Optimizer(space, direction, checkpoint=path)
     assert path.read_bytes() == before
+
+
+def test_data_can_be_corrected_when_it_is_given_again(tmp_path):
+    for values in ([850, 10], [85, 10], [85, 10]):
+        optimizer = Optimizer(2, data=([[0, 1], [1, 1]], values), checkpoint=tmp_path / "campaign")
+        assert sorted(optimizer.result.table().value) == sorted(values)
+
+
+def test_the_variable_that_has_changed_is_named(tmp_path):
+    space = {name: [1, 2, 3] for name in "abcdefgh"}
+    Optimizer(space, checkpoint=tmp_path / "campaign")
+    with pytest.raises(linkmix.InputError, match=r"\['h', \[1, 2, 3\]\], not \['h', \[1, 2\]\]"):
+        Optimizer(space | {"h": [1, 2]}, checkpoint=tmp_path / "campaign")

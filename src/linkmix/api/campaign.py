@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import takewhile
+from itertools import starmap, takewhile
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from linkmix.api.checkpoint import Identity, check_space, refuse
 from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
+from linkmix.api.sheet_log import compare, correction
 from linkmix.engine.runners.asked import AskedRunner
 from linkmix.engine.session import Session
 from linkmix.errors import InputError
@@ -104,18 +105,21 @@ class Campaign:
         self.sheets = journal.settings.get("sheets", [])
 
     def _add_data(self) -> None:
-        """Log the rows of `data`, except those that an earlier call has logged."""
+        """Log the rows of `data`, which may repeat or correct those of an earlier call."""
 
         def key(packed: bytes, outcome: Outcome) -> tuple:
             return packed, repr([*outcome[:2], outcome.values, outcome.exact])
 
         known = Counter(key(entry.packed, entry.outcome) for entry in self.entries)
+        earlier = [entry for entry in self.entries if entry.outcome.earlier and not entry.sheet]
+        corrected = compare(self.plan.data, earlier, {0}, None).corrected if earlier else []
+        known.update(key(entry.packed, outcome) for entry, outcome in corrected)
         new = []
         for genes, outcome in self.plan.data:
             known[row := key(pack(genes), outcome)] -= 1
             if known[row] < 0:
                 new.append((None, genes, outcome))
-        self._log(self._numbered(new))
+        self._log([*starmap(correction, corrected), *self._numbered(new)])
 
     @contextmanager
     def current(self) -> Iterator[Self]:
@@ -140,15 +144,20 @@ class Campaign:
     def _last_number(self) -> int:
         return self.entries[-1].number if self.entries else 0
 
+    @property
+    def _numbers_taken(self) -> int:
+        """The last entry before an ask may have been withdrawn since."""
+        return max(self._last_number, self.asks[-1].told if self.asks else 0)
+
     def _numbered(self, told: Sequence[Answer]) -> list[Entry]:
-        rows = enumerate(told, self._last_number + 1)
+        rows = enumerate(told, self._numbers_taken + 1)
         return [Entry(i, pack(genes), outcome, trial) for i, (trial, genes, outcome) in rows]
 
-    def _log(self, events: Sequence[Ask | Entry]) -> None:
-        if self._journal and events:
+    def _log(self, events: Sequence[Ask | Entry], withdrawn: Sequence[Entry] = ()) -> None:
+        if self._journal and (events or withdrawn):
             # If the write fails, the next call sees another revision, and loads the journal anew.
             self._revision += 1
-            self._journal.append(events, revision=self._revision, sheets=self.sheets)
+            self._journal.append(events, withdrawn, revision=self._revision, sheets=self.sheets)
         for event in events:
             if isinstance(event, Ask):
                 self.asks.append(event)
@@ -156,11 +165,13 @@ class Campaign:
                 self.entries.append(event)
             else:  # a correction
                 self.entries[bisect_left(self.entries, event.number, key=_number)] = event
+        for entry in withdrawn:
+            del self.entries[bisect_left(self.entries, entry.number, key=_number)]
 
     def ask(self, n: int, deliver: Callable[[list[int]], object] | None = None) -> list[int]:
         """The numbers of n new trials. If `deliver` fails on them, they were never asked for."""
         try:
-            numbers, told, now = self.runner.ask(n), self._last_number, time.time()
+            numbers, told, now = self.runner.ask(n), self._numbers_taken, time.time()
             if deliver:
                 deliver(numbers)
         except BaseException:
@@ -180,9 +191,12 @@ class Campaign:
             self.asked_at.pop(number or 0, None)
             self.runner.tell(number, genes, outcome)
 
-    def tell_sheet(self, told: Sequence[Answer], corrected: Sequence[Entry], sheet: int) -> None:
-        """Store the new rows of a file, and the entries that it corrects, all or none."""
-        self._log([*corrected, *(each._replace(sheet=sheet) for each in self._numbered(told))])
+    def tell_sheet(
+        self, told: list[Answer], corrected: list[Entry], withdrawn: list[Entry], sheet: int
+    ) -> None:
+        """Store the new rows of a file, and its changes to earlier entries, all or none."""
+        new = [each._replace(sheet=sheet) for each in self._numbered(told)]
+        self._log([*corrected, *new], withdrawn)
         self._rebuild()
 
     def _trials(self, ask: Ask) -> np.ndarray:

@@ -4,6 +4,7 @@ import hashlib
 import math
 import sys
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -29,17 +30,26 @@ def check_space(journal: Journal, space: Space, direction: Any) -> dict[str, Any
     """Refuse a journal of another space or direction. Return the settings that describe ours."""
     direction = direction if isinstance(direction, str) else list(direction)  # as JSON has it
     stored, ours = journal.settings, {"space": describe(space), "direction": direction}
-    if stored:
-        fits = stored["space"] == ours["space"]
-        fits = fits or same_encoding(from_description(stored["space"]), space)
-        for name, same in {"space": fits, "direction": stored["direction"] == direction}.items():
-            if not same:
-                raise StorageError(
-                    f"{journal.path}: the journal is of another {name} ({stored[name]!r:.60}, not "
-                    f"{ours[name]!r:.60}); choose another checkpoint file, and to use these "
-                    f"evaluations there, give data={str(journal.path)!r}"
-                )
+    difference = None
+    if stored and stored["direction"] != direction:
+        difference = f"direction ({stored['direction']}, not {direction})"
+    alike = not stored or stored["space"] == ours["space"]
+    if not (alike or same_encoding(from_description(stored["space"]), space)):
+        difference = f"space ({_first_difference(stored['space'], ours['space'])})"
+    if difference:
+        raise StorageError(
+            f"{journal.path}: the journal is of another {difference}; choose another file. If its "
+            "solutions and values still hold, give it as data= there, or export it and tell that"
+        )
     return ours | {"objects": has_objects(space)}
+
+
+def _first_difference(*described: Any) -> str:
+    """The first variable in which two spaces differ, or else the start of each."""
+    if all(isinstance(each, list) and isinstance(each[0], list) for each in described):
+        pairs = zip_longest(*([entry[:2] for entry in each] for each in described))
+        described = next((pair for pair in pairs if pair[0] != pair[1]), described)
+    return "{!r:.100}, not {!r:.100}".format(*described)
 
 
 class Identity:

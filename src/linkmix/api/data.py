@@ -10,7 +10,7 @@ import numpy as np
 from linkmix.api.result import Result
 from linkmix.errors import InputError
 from linkmix.history.journal import Journal
-from linkmix.objective import Outcome, to_outcome
+from linkmix.objective import Outcome, show, to_outcome
 from linkmix.space import Space
 from linkmix.space.description import from_description
 from linkmix.storage import is_database
@@ -40,9 +40,9 @@ def _from_table(data: Any, space: Space, objectives: int) -> Data:
     from linkmix.formats.results import frame_results, read_results
 
     if isinstance(data, str | PathLike):
-        return [row[1:] for row in read_results(data, space, objectives)]
+        return [row[1:] for row in read_results(data, space, objectives) if not row.withdrawn]
     if hasattr(data, "isna") and hasattr(data, "columns"):
-        return [row[1:] for row in frame_results(data, space, objectives)]
+        return [row[1:] for row in frame_results(data, space, objectives) if not row.withdrawn]
     raise InputError(
         "data must be (solutions, values), a DataFrame, the path of a table or a journal, "
         f"or an earlier result, not {data!r:.80}"
@@ -86,6 +86,19 @@ def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
             raise
         raise InputError(f"data, row {len(encoded)}: {error}") from None
     return encoded
+
+
+def confirm_feasible(data: Data, space: Space, constraint: Any, sign: float) -> None:
+    """Call the constraint for the best row that is feasible by its stored values."""
+    feasible = [(x, each) for x, each in data if each.constraints and not each.violation]
+    if constraint and feasible:
+        genes, stored = max(feasible, key=lambda row: sign * row[1].value)
+        x = space.decode(genes, stored.exact)
+        if violation := to_outcome(stored.value, constraint(x), x).violation:
+            raise InputError(
+                f"data has the values of another constraint: {show(x):.200} is feasible there, "
+                f"but violates this one by {violation:g}; give data without its constraint values"
+            )
 
 
 def with_constraints(data: Data, space: Space, constraint: Any) -> Data:

@@ -1,11 +1,14 @@
 """A journal as a table."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from os import PathLike
 from typing import Any
 
+from linkmix.api.plates import check_replaceable
+from linkmix.errors import InputError
 from linkmix.history.journal import Journal
+from linkmix.space import Space
 from linkmix.space.description import from_description
 
 
@@ -18,6 +21,9 @@ def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
         space, direction = from_description(source.settings["space"]), source.settings["direction"]
         names, count = variable_names(space), 0
         values = value_names(space, 1 if isinstance(direction, str) else len(direction))
+
+        if source.asks() and not _is_export(out, space):  # it could be a plate
+            check_replaceable(out, space, len(values), [*source.entries()])
 
         def rows() -> Iterator[list[Any]]:
             nonlocal count
@@ -36,3 +42,13 @@ def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
 
         write_sheet(rows(), out)
     return count
+
+
+def _is_export(path: str | PathLike, space: Space) -> bool:
+    from linkmix.formats.results import column_name
+    from linkmix.formats.sheets import read_sheets
+
+    with suppress(InputError, StopIteration):
+        _, header = next(iter(next(read_sheets(path)).rows))
+        return column_name("evaluation", space) in header[:1]
+    return False

@@ -15,13 +15,32 @@ Row = tuple[np.ndarray, Outcome]
 class Comparison(NamedTuple):
     new: list[Row]
     corrected: list[tuple[Entry, Outcome]]
-    unchanged: int
+    matched: dict[int, Entry]  # those that a row repeats or corrects, by their numbers
     sheet: int | None  # the earlier file of which this one is a later version
 
 
 def _solution(packed: bytes, outcome: Outcome) -> tuple:
     # A spreadsheet keeps 15 digits.
     return packed, repr([f"{value:.15g}" for value in (outcome.exact or {}).values()])
+
+
+def measurements_of(rows: Sequence[Row], entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that have the solution of one of the rows."""
+    solutions = {_solution(pack(genes), outcome) for genes, outcome in rows}
+    return [each for each in entries if solution_of(each) in solutions]
+
+
+def solution_of(entry: Entry) -> tuple:
+    return _solution(entry.packed, entry.outcome)
+
+
+def correction(entry: Entry, outcome: Outcome) -> Entry:
+    """The entry with another outcome. It keeps its old value aside."""
+    old = entry.outcome
+    return entry._replace(
+        outcome=outcome._replace(earlier=old.earlier, exact=old.exact),
+        replaced=(*entry.replaced, old.values or old.value),
+    )
 
 
 def _measurement(outcome: Outcome) -> tuple:
@@ -43,8 +62,9 @@ def compare(
     sheets: dict[int, list[Entry]] = defaultdict(list)
     for entry in entries if replace is not False else ():
         sheets[entry.sheet or 0].append(entry)
-    nothing_new = waiting.keys() <= {_solution(each.packed, each.outcome) for each in entries}
-    present, corrected, unchanged, revised = set(waiting), [], 0, None
+    nothing_new = waiting.keys() <= {solution_of(each) for each in entries}
+    present, corrected, revised = set(waiting), [], None
+    matched: dict[int, Entry] = {}
     # A file that was told before is recognized first, whatever was told after it.
     for whole_only in (True, False):
         for sheet in sorted(sheets, reverse=True):
@@ -53,19 +73,20 @@ def compare(
             if whole_only and len(same) < len(own):
                 continue
             del sheets[sheet]
-            shared = sum(_solution(each.packed, each.outcome) in present for each in own)
+            shared = sum(solution_of(each) in present for each in own)
             # Many solutions can share a value such as 0, so each value is evidence only once.
             evidence = len({_measurement(entry.outcome) for entry, _ in same})
             alike = 2 * shared >= len(own) and evidence >= len(other)
-            if not (replace or not other or alike or (sheet in namesakes and nothing_new)):
+            saved_again = sheet in namesakes and (nothing_new or shared == len(own))
+            if not (replace or not other or alike or saved_again):
                 continue
             for entry, i in same + other:
-                waiting[_solution(entry.packed, entry.outcome)].remove(i)
+                waiting[solution_of(entry)].remove(i)
             corrected += [(entry, rows[i][1]) for entry, i in other]
-            unchanged += len(same)
+            matched |= {entry.number: entry for entry, _ in same + other}
             revised = revised or (sheet if 2 * shared >= len(own) else None)
     new = [rows[i] for i in sorted(i for left in waiting.values() for i in left)]
-    return Comparison(new, corrected, unchanged, revised)
+    return Comparison(new, corrected, matched, revised)
 
 
 def _paired(
@@ -79,7 +100,7 @@ def _paired(
         unpaired = []
         for entry in left:
             wanted = _measurement(entry.outcome)
-            for i in waiting.get(_solution(entry.packed, entry.outcome), ()):
+            for i in waiting.get(solution_of(entry), ()):
                 if i not in taken and (not equal or _measurement(rows[i][1]) == wanted):
                     pairs.append((entry, i))
                     taken.add(i)

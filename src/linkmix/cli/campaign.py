@@ -61,9 +61,15 @@ def tell(
     optimizer = _open(campaign, space, shared.direction_of(maximize, directions), seed)
     told = optimizer.tell_file(results, replace)
     words = "trials answered", "further rows added", "values corrected", "rows were told before"
-    counts = [f"{count:,} {word}" for count, word in zip(told, words, strict=True) if count]
+    pairs = zip(told[:5], [*words, "earlier values withdrawn"], strict=True)
+    counts = [f"{count:,} {word}" for count, word in pairs if count]
     print(*counts or [f"no row of {results} has a value"], sep=", ", end="; ")
     print(f"{len(optimizer.outstanding):,} trials are outstanding")
+    if told.averaged and replace is None:
+        print(
+            f"{told.averaged:,} solutions had another value before, and now count with the mean. "
+            "If the new values are corrections, tell this file again with --replace."
+        )
 
 
 def _open(campaign: Path, space: Path | None, direction: Any, seed: int | None) -> "Optimizer":

@@ -54,6 +54,8 @@ def to_number(cell: Any, mark: str | None) -> int | float:
         return int(text) if text.lstrip("+-").isdigit() else float(text.replace(",", "."))
     if grouped := _GROUPED.fullmatch(text):
         return float(text.replace(grouped[1], "").replace(",", "."))
+    if text.endswith("%") and _PLAIN.fullmatch(number := text[:-1].strip()):
+        raise InputError(f"{cell!r} can mean {number} or a hundredth of it; leave out the % format")
     raise InputError(f"{cell!r:.80} is not a number")
 
 

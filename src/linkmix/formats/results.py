@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from linkmix.objective import Outcome, to_outcome
 from linkmix.space import GENE, Integer, Space
 
 _TITLE_LINES = 100  # that may stand above the header
+WITHDRAWN = Outcome(math.nan, reason="withdrawn")  # of a row that has this word for its value
 
 
 class Measured(NamedTuple):
@@ -24,6 +25,10 @@ class Measured(NamedTuple):
     line: int
     genes: np.ndarray
     outcome: Outcome
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.outcome.reason == WITHDRAWN.reason
 
 
 def variable_names(space: Space) -> list:
@@ -62,6 +67,23 @@ def read_results(path: FilePath, space: Space, objectives: int = 1) -> list[Meas
         titles = " and ".join(repr(sheet.title) for _, sheet in tables)
         raise InputError(f"{path}: the sheets {titles} all hold results; save each as a file")
     return list(Table(*tables[0], space, f"{path}, line").measured(objectives))
+
+
+def holds_only_results(path: FilePath, space: Space, objectives: int) -> bool:
+    """Whether a file has no title, further column, further worksheet or computed value."""
+    variables, values = set(map(folded, variable_names(space))), value_names(space, objectives)
+
+    def bare(sheet: Sheet) -> bool:
+        rows = [row for _, row in sheet.rows]
+        header = [*map(folded, rows[0])] if rows else []
+        return all(
+            is_blank(cell) or name in variables or (name in values and str(cell)[0] != "=")
+            for row in rows
+            for name, cell in zip_longest(header, row)
+        )
+
+    sheets = list(read_sheets(path, formulas=True))
+    return (any if sheets[0].delimiter else all)(map(bare, sheets))
 
 
 def frame_results(frame: Any, space: Space, objectives: int = 1) -> list[Measured]:
@@ -141,6 +163,10 @@ class Table:
                     f"{self._where} {line}: more cells than the header has; "
                     f"put quotes around a cell that holds {self._delimiter!r}"
                 )
+            if folded(row[values[0]]) == WITHDRAWN.reason:
+                x, genes = self._solution(line, row, variables, readers)
+                yield Measured(line, genes, WITHDRAWN._replace(exact=space.off_grid(x, genes)))
+                continue
             numbers = self._numbers(line, row, values)
             failed = status is not None and folded(row[status]) == "failed"
             missing = math.nan if failed or any(n != n for n in numbers) else blank

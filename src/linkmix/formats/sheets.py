@@ -22,16 +22,20 @@ class Sheet(NamedTuple):
     title: str | None = None
 
 
-def read_sheets(path: FilePath) -> Iterator[Sheet]:
+def read_sheets(path: FilePath, formulas: bool = False) -> Iterator[Sheet]:
     """Each way to read the file. The caller knows which header it looks for."""
-    if suffix(path) in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: save it as .xlsx or CSV")
+    _refuse_other_formats(path)
     if suffix(path) in (".xlsx", ".xlsm"):
-        yield from _worksheets(path)
+        yield from _worksheets(path, formulas)
         return
     text = read_text(path, MAX_SHEET_BYTES)
     for delimiter in ",;\t":
         yield Sheet(_lines(text, delimiter, path), delimiter)
+
+
+def _refuse_other_formats(path: FilePath) -> None:
+    if suffix(path) in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: save it as .xlsx or CSV")
 
 
 def _lines(text: str, delimiter: str, path: FilePath) -> Iterator[tuple[int, list[str]]]:
@@ -43,7 +47,7 @@ def _lines(text: str, delimiter: str, path: FilePath) -> Iterator[tuple[int, lis
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def _worksheets(path: FilePath) -> list[Sheet]:
+def _worksheets(path: FilePath, formulas: bool) -> list[Sheet]:
     import openpyxl
 
     try:
@@ -51,17 +55,28 @@ def _worksheets(path: FilePath) -> list[Sheet]:
             if sum(each.file_size for each in archive.infolist()) > MAX_SHEET_BYTES:
                 raise InputError(f"larger than the limit of {MAX_SHEET_BYTES / 1e6:g} MB unpacked")
         with open(path, "rb") as file:
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
             for sheet in workbook:
                 sheet.reset_dimensions()  # other programs store wrong ones
-            return [Sheet([*enumerate(sheet.values, 1)], title=sheet.title) for sheet in workbook]
+            return [Sheet([*_contents(sheet)], title=sheet.title) for sheet in workbook]
     except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it as a workbook: {cause}") from None
 
 
+def _contents(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+    """A percentage counts as it is shown, as in CSV. Its number is a hundredth of that."""
+
+    def content(cell: Any) -> Any:
+        scaled = type(cell.value) in (int, float) and cell.number_format.endswith("0%")
+        return f"{100 * cell.value:.15g}%" if scaled else cell.value
+
+    return enumerate(([*map(content, row)] for row in sheet.iter_rows()), 1)
+
+
 def write_sheet(rows: Iterable[Sequence[Any]], path: FilePath, encoding: str = "utf-8") -> None:
     """Write CSV, or a workbook if the name ends in .xlsx. Text never becomes a formula."""
+    _refuse_other_formats(path)
     with replacing(path) as draft:
         if suffix(path) == ".xlsx":
             _write_workbook(rows, draft)

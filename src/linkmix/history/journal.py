@@ -180,9 +180,15 @@ class Journal:
             now = self._saved = perf_counter()
         self._added = now
 
-    def append(self, events: Iterable[Entry | Ask], **settings: Any) -> None:
-        """Store asks, evaluations and settings together, all or nothing."""
+    def append(
+        self, events: Iterable[Entry | Ask], withdrawn: Iterable[Entry], **settings: Any
+    ) -> None:
+        """Store asks, evaluations and settings, and put evaluations aside, all or nothing."""
         with self._db.transaction():
+            for entry in withdrawn:
+                self._db.query("DELETE FROM evaluations WHERE number = ?", entry.number)
+                aside = settings.setdefault("withdrawn", [*self.settings.get("withdrawn", ())])
+                aside.append([entry.genes.tolist(), *_row(entry)[2:]])
             for event in events:
                 if isinstance(event, Ask):
                     self._db.insert("asks", [event])
