@@ -76,6 +76,10 @@ def test_sliding_windows_sum_their_tables(k, shift):
         assert problem(x) == sum(table.reshape([2] * k)[tuple(x[v])] for v, table in terms)
 
 
+def test_a_graph_without_edges():
+    assert MaxCut(3, np.empty((0, 2), int), [])([0, 1, 0]) == 0
+
+
 def test_a_path_is_a_sliding_window_with_weights():
     path = MaxCut(16, [[v, v + 1] for v in range(15)], np.arange(15))
     assert all(path(x) == np.arange(15) @ (x[1:] != x[:-1]) for x in BITS)

@@ -83,7 +83,7 @@ class Sum(CompiledProblem):
         if terms.kind != TABLES or not unrolls:
             return Evaluator(evaluate_sum, terms)
         windows = self.members.reshape(-1, terms.arity)
-        shift = int(windows[:2][-1, 0])
+        shift = int(windows[1, 0]) if len(windows) > 1 else 0
         sliding = shift * np.arange(len(windows))[:, None] + np.arange(terms.arity)
         if 0 < shift <= terms.arity and np.array_equal(windows, sliding):
             return Evaluator(evaluate_bit_windows(terms.arity, shift), terms)
