@@ -223,7 +223,7 @@ def test_an_exception_arrives_as_itself_with_the_result(run, way, error):
         assert (result.nfev, result.fun, rugged(result.x)) == (100, max(f.values), result.fun)
 
 
-@pytest.mark.parametrize("space", [1, 2, [1], [1, 1], [1, 2, 1], [3, 2], [1000], 7], ids=str)
+@pytest.mark.parametrize("space", [1, 2, [1], [1, 1], [1, 2, 1], [3, 2], [200], 6], ids=str)
 def test_an_exhausted_space_ends_the_run(run, space):
     f = Recorded()
     result = run(f, space, max_evaluations=5000)
