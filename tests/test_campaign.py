@@ -12,6 +12,9 @@ from unicodedata import normalize
 
 import openpyxl
 import pytest
+from openpyxl.chart import BarChart
+from openpyxl.comments import Comment
+from openpyxl.worksheet.formula import ArrayFormula
 
 import linkmix
 
@@ -235,6 +238,10 @@ def test_a_percentage_is_not_taken_for_a_fraction(command, plate):
         lambda book: book.active.cell(2, 7, "a note"),
         lambda book: book.active.cell(2, 5, "=1+2"),
         lambda book: book.active.cell(2, 5, 3),
+        lambda book: book.active.cell(2, 1, "=A3"),
+        lambda book: book.active.cell(2, 5, ArrayFormula("E2", "=SUM(1,2)")),
+        lambda book: setattr(book.active["A2"], "comment", Comment("cloudy", None)),
+        lambda book: book.active.add_chart(BarChart()),
     ],
 )
 def test_nothing_that_was_added_to_a_plate_is_overwritten(command, plate, call, edit):

@@ -3,7 +3,6 @@
 import secrets
 import time
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -19,11 +18,11 @@ from linkmix.api.checkpoint import Identity, check_space, refuse
 from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
-from linkmix.api.sheet_log import compare, correction
+from linkmix.api.sheet_log import compare, correction, unseen
 from linkmix.engine.runners.asked import AskedRunner
 from linkmix.engine.session import Session
 from linkmix.errors import InputError
-from linkmix.history.journal import Ask, Entry, Journal, pack, unpack
+from linkmix.history.journal import Ask, Entry, Journal, pack
 from linkmix.objective import Outcome
 from linkmix.problems import Problem
 from linkmix.space import SpaceLike
@@ -106,20 +105,12 @@ class Campaign:
 
     def _add_data(self) -> None:
         """Log the rows of `data`, which may repeat or correct those of an earlier call."""
-
-        def key(packed: bytes, outcome: Outcome) -> tuple:
-            return packed, repr([*outcome[:2], outcome.values, outcome.exact])
-
-        known = Counter(key(entry.packed, entry.outcome) for entry in self.entries)
+        data = self.plan.data
         earlier = [entry for entry in self.entries if entry.outcome.earlier and not entry.sheet]
-        corrected = compare(self.plan.data, earlier, {0}, None).corrected if earlier else []
-        known.update(key(entry.packed, outcome) for entry, outcome in corrected)
-        new = []
-        for genes, outcome in self.plan.data:
-            known[row := key(pack(genes), outcome)] -= 1
-            if known[row] < 0:
-                new.append((None, genes, outcome))
-        self._log([*starmap(correction, corrected), *self._numbered(new)])
+        changes = compare(data, earlier, {0}, None).corrected if earlier else []
+        corrected = [*starmap(correction, changes)]
+        new = [(None, *row) for row in unseen(data, [*self.entries, *corrected])]
+        self._log([*corrected, *self._numbered(new)])
 
     @contextmanager
     def current(self) -> Iterator[Self]:
@@ -200,7 +191,7 @@ class Campaign:
         self._rebuild()
 
     def _trials(self, ask: Ask) -> np.ndarray:
-        return unpack(ask.packed).reshape(-1, len(self.plan.space))
+        return ask.trials(len(self.plan.space))
 
     def _rebuild(self) -> None:
         """Bring a new search to where the log ends."""

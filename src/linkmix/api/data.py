@@ -88,27 +88,29 @@ def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
     return encoded
 
 
-def confirm_feasible(data: Data, space: Space, constraint: Any, sign: float) -> None:
-    """Call the constraint for the best row that is feasible by its stored values."""
-    feasible = [(x, each) for x, each in data if each.constraints and not each.violation]
-    if constraint and feasible:
-        genes, stored = max(feasible, key=lambda row: sign * row[1].value)
+def with_constraints(data: Data, space: Space, constraint: Any, sign: float, noisy: bool) -> Data:
+    """Call the constraint for rows that come without it. They would pass for feasible otherwise.
+
+    The best row that comes with feasible values shows whether those are this constraint's.
+    """
+
+    def measure(genes: np.ndarray, stored: Outcome) -> Outcome:
+        if stored.value != stored.value:
+            return stored
         x = space.decode(genes, stored.exact)
-        if violation := to_outcome(stored.value, constraint(x), x).violation:
+        measured = to_outcome(stored.value, constraint(x), x)
+        names = "value", "violation", "maxcv", "constraints", "reason"
+        return stored._replace(**{name: getattr(measured, name) for name in names})
+
+    if not constraint:
+        return data
+    feasible = [(genes, each) for genes, each in data if each.constraints and not each.violation]
+    if feasible and not noisy:
+        genes, best = max(feasible, key=lambda row: sign * row[1].value)
+        if violation := measure(genes, best).violation:
             raise InputError(
-                f"data has the values of another constraint: {show(x):.200} is feasible there, "
+                "data has the values of another constraint: "
+                f"{show(space.decode(genes, best.exact)):.200} is feasible there, "
                 f"but violates this one by {violation:g}; give data without its constraint values"
             )
-
-
-def with_constraints(data: Data, space: Space, constraint: Any) -> Data:
-    """Call the constraint for rows that come without it. They would pass for feasible otherwise."""
-    completed = []
-    for genes, outcome in data:
-        if constraint and not outcome.constraints and outcome.value == outcome.value:
-            x = space.decode(genes, outcome.exact)
-            measured = to_outcome(outcome.value, constraint(x), x)
-            names = "value", "violation", "maxcv", "constraints", "reason"
-            outcome = outcome._replace(**{name: getattr(measured, name) for name in names})
-        completed.append((genes, outcome))
-    return completed
+    return [(genes, each if each.constraints else measure(genes, each)) for genes, each in data]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.api.data import confirm_feasible, read_data, with_constraints
+from linkmix.api.data import read_data, with_constraints
 from linkmix.api.options import Options
 from linkmix.compiled import Struct
 from linkmix.engine.ledger import NO_LIMIT, Limits
@@ -93,8 +93,9 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
     objective = Objective(
         function, plan.space.without_rules(), constraint, skips, options.vectorized, plan.objectives
     )
-    if not options.noisy:
-        confirm_feasible(list(plan.data), plan.space, _one_at_a_time(objective), plan.sign)
+    data = with_constraints(
+        list(plan.data), plan.space, _one_at_a_time(objective), plan.sign, options.noisy
+    )
     evaluator = _compiled_evaluator(problem, objective, options)
     fast = evaluator is not None and not getattr(function, "calls_python", False)
     hidden = options.black_box or options.cache or options.noisy
@@ -125,7 +126,7 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
         fast=fast or bool(terms),
         terms=terms,
         constrained=options.constraint is not None,
-        data=with_constraints(list(plan.data), plan.space, _one_at_a_time(objective)),
+        data=data,
     )
 
 

@@ -10,7 +10,7 @@ from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
 from linkmix.api.result import Result
 from linkmix.engine.session import Session
-from linkmix.history.journal import Journal, unpack
+from linkmix.history.journal import Journal
 from linkmix.problems import Problem
 from linkmix.space.description import from_description
 from linkmix.space.rules import described_rows
@@ -39,7 +39,7 @@ def read(path: str | PathLike) -> Reading:
     session = Session(replace(plan, data=[(each.genes, each.outcome) for each in entries]))
     session.ledger.warned = True
     session.load_data()
-    trials = [genes for ask in asks for genes in unpack(ask.packed).reshape(-1, len(space))]
+    trials = [genes for ask in asks for genes in ask.trials(len(space))]
     answered = {entry.trial for entry in entries}
     outstanding = [space.decode(x) for number, x in enumerate(trials, 1) if number not in answered]
     waiting = f"{len(outstanding):,} trials are outstanding" if outstanding else None

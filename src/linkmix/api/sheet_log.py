@@ -1,6 +1,6 @@
 """Telling a file of results: which rows are new, which were told before, and which correct one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,6 +45,17 @@ def correction(entry: Entry, outcome: Outcome) -> Entry:
 
 def _measurement(outcome: Outcome) -> tuple:
     return tuple(f"{n:.15g}" for n in (outcome.value, outcome.violation, *outcome.values))
+
+
+def unseen(rows: Sequence[Row], entries: Sequence[Entry]) -> list[Row]:
+    """The rows that are left when each entry takes one with its solution and its values."""
+    known = Counter((solution_of(entry), _measurement(entry.outcome)) for entry in entries)
+    left = []
+    for genes, outcome in rows:
+        known[row := (_solution(pack(genes), outcome), _measurement(outcome))] -= 1
+        if known[row] < 0:
+            left.append((genes, outcome))
+    return left
 
 
 def compare(

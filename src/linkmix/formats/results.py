@@ -11,7 +11,7 @@ import numpy as np
 from linkmix.errors import InputError
 from linkmix.formats.cells import ValueReader, decimal_mark, folded, is_blank, to_measurement
 from linkmix.formats.files import FilePath
-from linkmix.formats.sheets import Sheet, read_sheets
+from linkmix.formats.sheets import Sheet, holds_more_than_values, is_workbook, read_sheets
 from linkmix.objective import Outcome, to_outcome
 from linkmix.space import GENE, Integer, Space
 
@@ -70,20 +70,18 @@ def read_results(path: FilePath, space: Space, objectives: int = 1) -> list[Meas
 
 
 def holds_only_results(path: FilePath, space: Space, objectives: int) -> bool:
-    """Whether a file has no title, further column, further worksheet or computed value."""
-    variables, values = set(map(folded, variable_names(space))), value_names(space, objectives)
+    """Whether a file has no title, further column, further worksheet, formula or comment."""
+    ours = {*map(folded, [*variable_names(space), *value_names(space, objectives)])}
 
     def bare(sheet: Sheet) -> bool:
         rows = [row for _, row in sheet.rows]
         header = [*map(folded, rows[0])] if rows else []
-        return all(
-            is_blank(cell) or name in variables or (name in values and str(cell)[0] != "=")
-            for row in rows
-            for name, cell in zip_longest(header, row)
-        )
+        cells = (pair for row in rows for pair in zip_longest(header, row))
+        return all(is_blank(cell) or name in ours for name, cell in cells)
 
-    sheets = list(read_sheets(path, formulas=True))
-    return (any if sheets[0].delimiter else all)(map(bare, sheets))
+    if is_workbook(path):
+        return all(map(bare, read_sheets(path))) and not holds_more_than_values(path)
+    return any(map(bare, read_sheets(path)))
 
 
 def frame_results(frame: Any, space: Space, objectives: int = 1) -> list[Measured]:

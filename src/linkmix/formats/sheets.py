@@ -4,6 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from linkmix.errors import InputError
@@ -12,6 +13,7 @@ from linkmix.writing import replacing
 
 MAX_SHEET_BYTES = 200_000_000
 _FORMULA_STARTS = tuple("=+-@\t\r")
+_DRAWN = "xl/comments", "xl/charts/", "xl/media/"  # parts of a workbook beside its cells
 
 
 class Sheet(NamedTuple):
@@ -22,15 +24,29 @@ class Sheet(NamedTuple):
     title: str | None = None
 
 
-def read_sheets(path: FilePath, formulas: bool = False) -> Iterator[Sheet]:
+def read_sheets(path: FilePath) -> Iterator[Sheet]:
     """Each way to read the file. The caller knows which header it looks for."""
     _refuse_other_formats(path)
-    if suffix(path) in (".xlsx", ".xlsm"):
-        yield from _worksheets(path, formulas)
+    if is_workbook(path):
+        with _workbook(path, data_only=True) as workbook:
+            sheets = [Sheet([*_contents(sheet)], title=sheet.title) for sheet in workbook]
+        yield from sheets
         return
     text = read_text(path, MAX_SHEET_BYTES)
     for delimiter in ",;\t":
         yield Sheet(_lines(text, delimiter, path), delimiter)
+
+
+def is_workbook(path: FilePath) -> bool:
+    return suffix(path) in (".xlsx", ".xlsm")
+
+
+def holds_more_than_values(path: FilePath) -> bool:
+    """Whether a workbook has a formula, a comment, a chart or a picture."""
+    with _workbook(path, data_only=False) as workbook, zipfile.ZipFile(path) as archive:
+        cells = (cell for sheet in workbook for row in sheet.iter_rows() for cell in row)
+        drawn = any(part.startswith(_DRAWN) for part in archive.namelist())
+        return drawn or any(cell.data_type == "f" for cell in cells)
 
 
 def _refuse_other_formats(path: FilePath) -> None:
@@ -47,7 +63,8 @@ def _lines(text: str, delimiter: str, path: FilePath) -> Iterator[tuple[int, lis
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def _worksheets(path: FilePath, formulas: bool) -> list[Sheet]:
+@contextmanager
+def _workbook(path: FilePath, data_only: bool) -> Iterator[Any]:
     import openpyxl
 
     try:
@@ -55,10 +72,10 @@ def _worksheets(path: FilePath, formulas: bool) -> list[Sheet]:
             if sum(each.file_size for each in archive.infolist()) > MAX_SHEET_BYTES:
                 raise InputError(f"larger than the limit of {MAX_SHEET_BYTES / 1e6:g} MB unpacked")
         with open(path, "rb") as file:
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=data_only)
             for sheet in workbook:
                 sheet.reset_dimensions()  # other programs store wrong ones
-            return [Sheet([*_contents(sheet)], title=sheet.title) for sheet in workbook]
+            yield workbook
     except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it as a workbook: {cause}") from None

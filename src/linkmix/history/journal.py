@@ -3,7 +3,7 @@
 import contextlib
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -64,6 +64,9 @@ class Ask(NamedTuple):
     told: int  # the number of the last entry before it
     time: float  # in seconds since 1970
     packed: bytes  # the genes of the trials, one after another
+
+    def trials(self, length: int) -> np.ndarray:
+        return unpack(self.packed).reshape(-1, length)
 
 
 def pack(genes: np.ndarray) -> bytes:
@@ -181,14 +184,14 @@ class Journal:
         self._added = now
 
     def append(
-        self, events: Iterable[Entry | Ask], withdrawn: Iterable[Entry], **settings: Any
+        self, events: Iterable[Entry | Ask], withdrawn: Sequence[Entry], **settings: Any
     ) -> None:
         """Store asks, evaluations and settings, and put evaluations aside, all or nothing."""
+        if aside := [[entry.genes.tolist(), *_row(entry)[2:]] for entry in withdrawn]:
+            settings["withdrawn"] = [*self.settings.get("withdrawn", ()), *aside]
         with self._db.transaction():
             for entry in withdrawn:
                 self._db.query("DELETE FROM evaluations WHERE number = ?", entry.number)
-                aside = settings.setdefault("withdrawn", [*self.settings.get("withdrawn", ())])
-                aside.append([entry.genes.tolist(), *_row(entry)[2:]])
             for event in events:
                 if isinstance(event, Ask):
                     self._db.insert("asks", [event])
