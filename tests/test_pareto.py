@@ -13,6 +13,7 @@ from objectives import Recorded, rugged
 
 import linkmix
 from linkmix import Choice, Count, InputError, Optimizer, Real
+from linkmix.plots.progress import front_figure
 from linkmix.problems import BlackBox
 
 pytestmark = pytest.mark.filterwarnings("ignore:an evaluation failed")
@@ -206,3 +207,12 @@ def test_kriging_finds_a_smooth_front():
     space = dict.fromkeys(range(4), Real(-2, 3))
     result = linkmix.pareto(distances, space, ("min", "min"), max_evaluations=80, seed=1)
     assert result.hypervolume([1, 1]) > 0.85 * 5 / 6  # that of the whole front
+
+
+@pytest.mark.parametrize(("objectives", "panels"), [(3, 3), (4, 6), (5, 1), (16, 1)])
+@pytest.mark.parametrize("excess", [0, 1])
+def test_the_figure_stays_small_for_many_objectives(objectives, panels, excess):
+    values = np.random.default_rng(0).random((8, objectives))
+    data = [*map(list, np.ndindex(2, 2, 2))], values, [excess] * 8
+    result = Optimizer(3, ["max"] * objectives, data=data).result
+    assert len(front_figure(result).axes) == panels

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MAX_DOTS = 2000
+_MAX_DOTS, _MAX_LINES = 2000, 200
+_MAX_PAIRED = 4  # objectives
 _DOTS: dict = {"color": "0.7", "markersize": 2.5, "linestyle": "", "marker": "o", "zorder": 1}
 
 
@@ -42,20 +43,31 @@ def plot_convergence(result: Result, axes: "Axes", problem: Problem | None = Non
 
 
 def front_figure(result: Result) -> "Figure":
-    """The front over the other evaluations, for each pair of objectives."""
+    """The front over the other evaluations, for each pair of objectives if those are few."""
     evaluations, fun = result._evaluations, np.asarray(result.fun)
-    pairs = list(combinations(range(len(evaluations.signs)), 2))
-    columns = min(len(pairs), 3)
-    size = (6, 4.4) if columns == 1 else (3.4, 3)
-    figure, grid = new_figure(-(-len(pairs) // columns), columns, size)
     others = evaluations.values()[evaluations.rows.scores[:, 0] == 0]
     others = others[:: len(others) // _MAX_DOTS + 1]
     labels = [f"value_{i} ({'max' if s > 0 else 'min'})" for i, s in enumerate(evaluations.signs)]
-    for axes, (i, j) in zip(grid.flat, pairs, strict=False):
+    if len(labels) > _MAX_PAIRED:
+        return _parallel_coordinates(fun * evaluations.signs, labels)
+    pairs = list(combinations(range(len(labels)), 2))
+    columns = min(len(pairs), 3)
+    figure, grid = new_figure(len(pairs) // columns, columns, (3.4, 3) if pairs[1:] else (6, 4.4))
+    for axes, (i, j) in zip(grid.flat, pairs, strict=True):
         axes.plot(others[:, i], others[:, j], label="evaluated", **_DOTS)
         axes.plot(fun[:, i], fun[:, j], "o", color=COLOURS[0], markersize=4, label="front")
         axes.set(xlabel=labels[i], ylabel=labels[j])
-    for axes in grid.flat[len(pairs) :]:
-        axes.remove()
     grid[0, 0].legend(frameon=False)
+    return figure
+
+
+def _parallel_coordinates(gains: np.ndarray, labels: list[str]) -> "Figure":
+    from scipy.stats import rankdata
+
+    figure, [[axes]] = new_figure(size=(9, 4.4))
+    lines = rankdata(-gains, method="min", axis=0)[:: len(gains) // _MAX_LINES + 1]
+    axes.plot(lines.T, color=COLOURS[0], linewidth=0.8, alpha=0.4)
+    axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right")
+    axes.set(ylabel="rank on the front, a line for each solution")
+    axes.invert_yaxis()
     return figure
