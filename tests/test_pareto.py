@@ -216,3 +216,13 @@ def test_the_figure_stays_small_for_many_objectives(objectives, panels, excess):
     data = [*map(list, np.ndindex(2, 2, 2))], values, [excess] * 8
     result = Optimizer(3, ["max"] * objectives, data=data).result
     assert len(front_figure(result).axes) == panels
+
+
+@pytest.mark.parametrize(("objectives", "error"), [(3, 1e-12), (16, 0.01)])
+def test_the_hypervolume_of_objectives_on_different_scales(objectives, error):
+    scales = (-10.0) ** np.arange(objectives)
+    gains = np.random.default_rng(0).uniform(0.5, 1, (8, objectives))
+    data = [*map(list, np.ndindex(2, 2, 2))], gains * scales
+    result = Optimizer(3, np.where(scales > 0, "max", "min").tolist(), data=data).result
+    exact = moocore.hypervolume(gains, ref=0, maximise=True) * np.abs(scales).prod()
+    assert result.hypervolume(np.zeros(objectives)) == pytest.approx(exact, rel=error)

@@ -11,6 +11,8 @@ from linkmix.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+_EXACT_STEPS = 10**12  # a loose bound on the work; this many take a few seconds
+
 
 @dataclass
 class ParetoResult(Result):
@@ -69,9 +71,14 @@ class ParetoResult(Result):
         import moocore
 
         signs, reference = self._evaluations.signs, self._per_objective("reference", reference)
-        if not self.success:
+        gains = signs * (self.fun - reference)
+        gains = gains[(gains > 0).all(axis=1)]
+        if not (self.success and len(gains)):
             return 0.0
-        return float(moocore.hypervolume(self.fun, ref=reference, maximise=list(signs > 0)))
+        if len(gains) ** (len(signs) - 2) <= _EXACT_STEPS:
+            return float(moocore.hypervolume(gains, ref=0, maximise=True))
+        units = gains.max(axis=0)  # the estimate is good only where all have one scale
+        return float(moocore.hv_approx(gains / units, ref=0, maximise=True) * units.prod())
 
     def _per_objective(self, name: str, given: Any) -> np.ndarray:
         count = self.fun.shape[1]
