@@ -197,3 +197,33 @@ def test_an_exception_in_a_rule_reaches_the_caller():
 def test_mistakes(space, keywords, cause):
     with pytest.raises(InputError, match=cause):
         linkmix.maximize(lambda x: 1 / 0, space, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("space", "rule"),
+    [
+        (4, lambda x: x[0] or x[1]),
+        (40, lambda x: x[0] | x[1]),
+        (40, lambda x: not x[0] or x[1]),
+        (40, lambda x: [x.sum() - 30, x[0] and x[1]]),
+        ({"a": [0, 1], "b": [0, 1], "c": ["u", "v"]}, lambda x: x["a"] or x["b"]),
+    ],
+)
+def test_logic_over_bits_is_not_taken_for_an_excess(space, rule):
+    with pytest.raises(InputError, match=r"Write bool\(...\)"):
+        linkmix.maximize(len, space, require=rule, max_evaluations=20, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("rule", "best"),
+    [
+        (lambda x: bool(x[0] or x[1]), 15),
+        (lambda x: float(x[0] and x[1]), 14),
+        (lambda x: x[0] * x[1], 14),
+        (lambda x: max(0, x[0] + x[1] - 1), 14),
+        (lambda x: x[:-1] & x[1:], 10),
+        (numba.njit(lambda x: x[0] * x[1]), 14),
+    ],
+)
+def test_arithmetic_over_bits_is_an_excess(rule, best):
+    assert linkmix.maximize(np.array([1, 2, 4, 8]).dot, 4, require=rule).fun == best

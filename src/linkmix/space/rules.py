@@ -22,6 +22,7 @@ class Rules:
     def __init__(self, space: "Space", given: Iterable[Any]) -> None:
         self.space = space  # without the rules
         self.functions: list[Callable[[Any], Any]] = []
+        self._numeric: set[int] = set()  # the functions whose 0 and 1 are known to be numbers
         rows: list[Row] = []
         for rule in given:
             if isinstance(rule, Row):
@@ -62,8 +63,12 @@ class Rules:
         if rows and self.linear.rows:
             numbered = {space.index(name): value for name, value in (exact or {}).items()}
             excess += self.linear.excess(genes, space.active(genes), numbered).tolist()
-        for function in self.functions:
-            excess += _excess_of(function(space.decode(genes, exact)))
+        for number, function in enumerate(self.functions):
+            returned = function(space.decode(genes, exact))
+            if number not in self._numeric and (places := _bits_in(returned)):
+                _refuse_logic(function, space.decode(genes, exact), places)
+                self._numeric.add(number)
+            excess += _excess_of(returned)
         return excess
 
     def holds(self, genes: np.ndarray, exact: dict | None = None) -> bool:
@@ -77,6 +82,37 @@ class Rules:
         if self.space.volume > MAX_LISTED:
             return None
         return np.array([*filter(self.holds, every_solution(self.space))])
+
+
+def _listed(returned: Any) -> list | tuple:
+    return returned if isinstance(returned, list | tuple) else [returned]
+
+
+def _is_bit(value: Any) -> bool:
+    return (type(value) is int or isinstance(value, np.integer)) and value in (0, 1)
+
+
+def _bits_in(returned: Any) -> list[int]:
+    return [place for place, each in enumerate(_listed(returned)) if _is_bit(each)]
+
+
+def _refuse_logic(function: Callable[[Any], Any], x: Any, places: list[int]) -> None:
+    """`x[0] or x[1]` gives 1 where it holds, and that would count as an excess.
+
+    Given bools for its bits, logic gives a bool, while arithmetic still gives a number.
+    """
+    values = [bool(v) if _is_bit(v) else v for v in (x.values() if isinstance(x, dict) else x)]
+    probe = dict(zip(x, values, strict=True)) if isinstance(x, dict) else np.array(values, object)
+    try:
+        again = _listed(function(probe))
+        logical = any(type(again[place]) is bool for place in places)
+    except Exception:  # it needs real numbers
+        return
+    if logical:
+        raise InputError(
+            "a rule gave 0 or 1, which can be a truth value or an excess. Write bool(...) if 1 "
+            "means that it holds, as in bool(x[0] or x[1]), or float(...) if 1 breaks it"
+        )
 
 
 def _excess_of(returned: Any) -> list[float]:
