@@ -21,7 +21,7 @@ def rows(path, table):
 
 def cells(path):
     with open(path, newline="") as file:
-        return [cell for line in csv.reader(file) for cell in line]
+        return [cell for line in csv.reader(file) for cell in line[:25]]  # the released columns
 
 
 @pytest.fixture

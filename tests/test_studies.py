@@ -266,3 +266,14 @@ def test_the_interval_of_the_cost_per_success_covers_the_truth():
         estimate = estimates.cost_per_success(rng.gamma(4, 25, 100), rng.random(100) < 0.8)
         covered += estimate.low <= 100 / 0.8 <= estimate.high
     assert 925 <= covered <= 975
+
+
+def test_infeasible_runs_do_not_count_in_the_mean_value(tmp_path):
+    formula = tmp_path / "both.wcnf"
+    formula.write_text("h 1 0\nh 2 0\n5 -1 0\n5 -2 0\n")
+    problems = {"both": lambda size, seed: linkmix.formats.read_problem(formula)}
+    study = Study(algorithms=["p3"], problems=problems, sizes=[2], runs=20, max_evaluations=1)
+    [row] = (results := run_study(study, tmp_path / "out", workers=1)).rows
+    assert 0 < row.feasible < 20
+    assert row.value.value == 10
+    assert f"10 ({row.feasible} feasible)" in str(results)

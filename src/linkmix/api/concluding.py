@@ -11,6 +11,8 @@ from linkmix.engine.ledger import GOAL
 from linkmix.engine.session import Session
 from linkmix.history.snapshot import Snapshot
 
+NOT_FEASIBLE = "no feasible solution was found"  # stored runs of studies are known by these words
+
 
 def result_of(session: Session, target: float | None) -> Result:
     """The result so far."""
@@ -59,7 +61,7 @@ def _message(session: Session, on_target: bool) -> str:
         message = session.scheduler.returned or "the algorithm has ended"
     notes = [message or "running"]
     if -math.inf < session.history.archive.feasibility < 0:
-        notes.append("no feasible solution was found")
+        notes.append(NOT_FEASIBLE)
     if failures := ledger.gate.counts.failures:
         notes.append(f"{failures} of {ledger.evaluations} evaluations failed or gave NaN")
     return "; ".join(notes)

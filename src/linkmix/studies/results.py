@@ -37,7 +37,8 @@ class CellSummary:
     best_at: Estimate = field(default=Estimate())  # like evaluations, but up to the first hit
     cpu_seconds: Estimate = field(default=Estimate())
     seconds: Estimate = field(default=Estimate())
-    value: Estimate = field(default=Estimate())
+    value: Estimate = field(default=Estimate())  # of the runs that found a feasible solution
+    feasible: int = 0
     records: list[RunRecord] = field(default_factory=list, repr=False)
     # The runs that led to the population size, each with the size that it tried.
     search: list[tuple[int, RunRecord]] = field(default_factory=list, repr=False)
@@ -65,7 +66,8 @@ def row_of(state: CellState) -> CellSummary:
     for name in COSTS:
         costs = [_cost(record, name) for record in row.records]
         setattr(row, name, estimates.cost_per_success(costs, successes))
-    row.value = estimates.mean([record.value for record in row.records])
+    values = [record.value for record in row.records if record.feasible]
+    row.feasible, row.value = len(values), estimates.mean(values or [math.nan])
     return row
 
 
@@ -112,10 +114,10 @@ class Results:
         _write(Path(folder, "exponents.csv"), self._exponents())
 
     def _summary(self) -> Iterator[Sequence]:
-        yield *_PLAIN, *_columns(_ESTIMATED)
+        yield *_PLAIN, *_columns(_ESTIMATED), "feasible"
         for row in self.rows:
             numbers = (number for name in _ESTIMATED for number in getattr(row, name))
-            yield *(getattr(row, name) for name in _PLAIN), *numbers
+            yield *(getattr(row, name) for name in _PLAIN), *numbers, row.feasible
 
     def _runs(self) -> Iterator[Sequence]:
         yield "algorithm", "problem", "size", "purpose", "population_size", *RunRecord._fields
@@ -150,13 +152,14 @@ def _texts(row: CellSummary) -> list[str]:
         return [*place, row.status]
     solved = "-" if row.solved is None else f"{row.solved}/{row.runs}"
     costs = _shown(row.evaluations, ",.0f"), _shown(row.cpu_seconds, ".3g")
-    return [*place, str(row.population_size or "-"), solved, *costs, f"{row.value.value:.6g}"]
+    value = f"{row.value.value:.6g}" + f" ({row.feasible} feasible)" * (row.feasible < row.runs)
+    return [*place, str(row.population_size or "-"), solved, *costs, value]
 
 
 def _shown(estimate: Estimate, spec: str) -> str:
     if math.isnan(estimate.high):
         return f"{estimate.value:{spec}}"
-    return f"{estimate.value:{spec}} +-{estimate.high / estimate.value - 1:4.0%}"
+    return f"{estimate.value:{spec}} [{estimate.low:{spec}}, {estimate.high:{spec}}]"
 
 
 def _columns(names: Sequence[str]) -> list[str]:

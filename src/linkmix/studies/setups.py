@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 from linkmix.api import ParetoResult, solve
+from linkmix.api.concluding import NOT_FEASIBLE
 from linkmix.engine import Run, Search
 from linkmix.problems import Problem
 from linkmix.tolerance import least_reaching
@@ -32,6 +33,10 @@ class RunRecord(NamedTuple):
     seconds: float
     cpu_seconds: float
     message: str
+
+    @property
+    def feasible(self) -> bool:
+        return NOT_FEASIBLE not in self.message
 
 
 @dataclass(frozen=True, eq=False)
