@@ -11,6 +11,9 @@ from linkmix.api import PRESETS
 from linkmix.cli import main
 from linkmix.formats import read_problem
 
+# A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 # Each of these is another preset with fewer parts. Only the invariants are tested on them too.
 SIMPLER = {"sga", "gls", "ecga", "mpm-gomea", "lt-gomea", "gomels", "pls"}
 

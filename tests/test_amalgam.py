@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from linkmix import InputError
-from linkmix.offline.amalgam import VARIANTS, Gaussian, IAMaLGaM, learning_rate, restarts
+from linkmix.algorithms.amalgam import VARIANTS, Gaussian, IAMaLGaM, learning_rate, restarts
 
 ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
 

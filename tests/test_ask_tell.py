@@ -94,8 +94,8 @@ def test_a_bare_solution_answers_its_trial():
     for _ in range(50):
         [trial] = optimizer.ask()
         optimizer.tell(trial.x, rugged(trial.x))
-    optimizer.tell(trial, 2)
-    assert course(optimizer.result)[:3] == (trial.x.tolist(), 2, 51)
+    optimizer.tell(trial, 4)  # a replicate
+    assert course(optimizer.result)[:3] == (trial.x.tolist(), (rugged(trial.x) + 4) / 2, 51)
 
 
 def test_constraints_and_failures(preset):

@@ -281,3 +281,34 @@ def test_any_series_of_files_leaves_the_means_that_it_should(tmp_path, algorithm
         result = linkmix.read_journal(tmp_path / "c")
         assert {x["a"]: value for x, value in result.top(40)} == pytest.approx(means)
         assert {trial.x["a"] for trial in optimizer.outstanding} == set(asked) - set(means)
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_an_export_with_notes_is_not_overwritten(command, plate, out):
+    command(f"tell c {save(plate)}")
+    command(f"export c --out {out}")
+    if out == "out.csv":
+        save([row | {"note": "cloudy"} for row in rows_of(out)], out, delimiter=";")
+    else:
+        (book := openpyxl.load_workbook(out)).create_sheet().append([1])
+        book.save(out)
+    assert "would overwrite" in command(f"export c --out {out}")[2]
+
+
+def test_thousands_are_not_taken_for_units_beside_semicolons(command, plate):
+    rows = [row | {"value": value} for row, value in zip(plate, ["980", "1.234"], strict=False)]
+    assert "can mean 1234 or 1.234" in command(f"tell c {save(rows, delimiter=';')}")[2]
+
+
+def test_a_setting_between_steps_is_data(command, state):
+    Path("space.toml").write_text("heat = {min = 20, max = 120, step = 5}")
+    command(f"tell c {save([{'heat': 62, 'value': 1}])} --space space.toml")
+    assert state()["top"] == [{"x": {"heat": 62}, "fun": 1}]
+
+
+def test_a_rule_goes_when_it_is_taken_out_of_the_space_file(command):
+    Path("space.toml").write_text("variables = 3\n[[require]]\ncount = 1\nequals = 1")
+    assert "wrote 3 " in command("ask c -n 8 --out a.csv --space space.toml")[1]
+    Path("space.toml").write_text("variables = 3")
+    assert "wrote 0 " in command("ask c -n 8 --out a.csv")[1]
+    assert "wrote 5 " in command("ask c -n 8 --out a.csv --space space.toml")[1]

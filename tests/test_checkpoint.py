@@ -291,3 +291,26 @@ def test_the_failures_of_a_broken_program_are_not_kept(journal):
     with Command(["sh", script]) as repaired:
         result = linkmix.maximize(repaired, 4, checkpoint=journal)
     assert (result.nfev, result.failures) == (16, 0)
+
+
+def test_the_journal_of_a_noisy_run_gives_its_result(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "run"
+    keywords = {"noisy": True, "max_evaluations": 300, "algorithm": "p3", "checkpoint": path}
+    result = linkmix.maximize(lambda x: x.sum() + 2 * rng.normal(), 12, seed=1, **keywords)
+    read = linkmix.read_journal(path)
+    assert (read.fun, read.x.tolist()) == (result.fun, result.x.tolist())
+
+
+@pytest.mark.parametrize("more", [[], [(8,)]])
+def test_a_journal_is_data_also_with_objects_for_choices(tmp_path, more):
+    layers, path = [(64,), (64, 64)], tmp_path / "run"
+    linkmix.maximize(lambda x: sum(x["layers"]), {"layers": layers}, checkpoint=path)
+    result = linkmix.Optimizer({"layers": more + layers}, data=path).result
+    assert (result.x, result.fun) == ({"layers": (64, 64)}, 128)
+
+
+@pytest.mark.parametrize("out", ["run.csv", "run.csv.gz", "run.xlsx"])
+def test_an_export_without_a_constraint_does_not_vouch_for_one(tmp_path, out):
+    linkmix.maximize(np.sum, 3, checkpoint=tmp_path / "run")
+    linkmix.export_journal(tmp_path / "run", tmp_path / out)
+    assert linkmix.maximize(np.sum, 3, data=tmp_path / out, constraint=lambda x: x[0]).fun == 2

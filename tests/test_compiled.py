@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from numba.extending import overload
 
-from linkmix.compiled import Floats, Stream, Struct, below, clock, kernel, sources, struct, uniform
+from linkmix.compiled import Floats, Stream, Struct, below, clock, kernel, sources, struct
 from linkmix.compiled.numba_internals import NumbaError, c_function, keep_on_disk
 from linkmix.compiled.vectors import (
     WIDTH,
@@ -184,12 +184,12 @@ class Numbers(Struct):
 def test_streams_are_uniform():
     def draw(stream: Stream, numbers: Numbers):
         for i in range(len(numbers.floats)):
-            numbers.floats[i] = below(stream, 7) + uniform(stream)
+            numbers.floats[i] = below(stream, 70)
         return 0
 
     numbers = Numbers(floats=np.empty(70_000))
     kernel(draw).run(Stream(state=1), numbers)
-    counts = np.bincount((10 * numbers.floats).astype(int))
+    counts = np.bincount(numbers.floats.astype(int))
     assert len(counts) == 70
     assert abs(counts - 1000).max() < 4 * 1000**0.5
 

@@ -49,7 +49,7 @@ def test_imports_point_downward():
         own = path.relative_to(SOURCE).parts[0].removesuffix(".py")
         others = set(imported_parts(path)) - {own}
         upward += [(path, part) for part in others if HEIGHT.get(part, 99) >= HEIGHT[own]]
-    assert upward == [(SOURCE / "algorithms/amalgam.py", "offline")]  # a name kept from 0.1.0
+    assert upward == []
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["solve", "--help"]])

@@ -226,3 +226,12 @@ def test_the_hypervolume_of_objectives_on_different_scales(objectives, error):
     result = Optimizer(3, np.where(scales > 0, "max", "min").tolist(), data=data).result
     exact = moocore.hypervolume(gains, ref=0, maximise=True) * np.abs(scales).prod()
     assert result.hypervolume(np.zeros(objectives)) == pytest.approx(exact, rel=error)
+
+
+def test_a_whole_front_from_under_a_looser_constraint_is_checked():
+    def f(x):
+        return x.sum(), -x.sum()
+
+    loose = linkmix.pareto(f, 3, BOTH, constraint=lambda x: -1)
+    with pytest.raises(InputError, match="another constraint"):
+        linkmix.pareto(f, 3, BOTH, constraint=lambda x: 1 - x.sum(), data=loose)

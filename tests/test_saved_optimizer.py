@@ -110,3 +110,12 @@ def test_the_variable_that_has_changed_is_named(tmp_path):
     Optimizer(space, checkpoint=tmp_path / "campaign")
     with pytest.raises(linkmix.InputError, match=r"\['h', \[1, 2, 3\]\], not \['h', \[1, 2\]\]"):
         Optimizer(space | {"h": [1, 2]}, checkpoint=tmp_path / "campaign")
+
+
+def test_replicates_that_are_told_one_by_one_count_with_their_mean(tmp_path):
+    optimizer = Optimizer(3, checkpoint=(path := tmp_path / "campaign"), seed=1)
+    first, second = optimizer.ask(2)
+    for x, value in [(first, 0), (second, 7), (first.x, 10)]:
+        optimizer.tell(x, value)
+    results = optimizer.result, Optimizer(checkpoint=path).result, linkmix.read_journal(path)
+    assert [result.fun for result in results] == [7, 7, 7]

@@ -10,8 +10,8 @@ import numpy as np
 
 from linkmix.errors import InputError
 from linkmix.space import Space
+from linkmix.tolerance import EXACT
 
-EXACT = 2**53  # a float holds every integer up to here
 _PLAIN = frozenset({float, np.float64, int, np.int64})
 _NONE = ()  # no constraints
 

@@ -1,5 +1,6 @@
-"""The one rule for when rounding alone can explain the difference between two values."""
+"""When rounding alone can explain the difference between two values."""
 
+EXACT = 2**53  # a float holds every integer up to here
 _RELATIVE = 1e-12  # sums of the same terms in another order stay within this
 
 

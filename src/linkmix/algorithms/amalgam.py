@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linkmix.algorithms.selection import farthest_first
 from linkmix.errors import InputError, one_of
 
 _SELECTED = 0.35  # tau
@@ -133,7 +134,7 @@ class Gaussian:
         wanted = int(_SELECTED * len(self.points))
         tied = self.points[self.values == self.values.min()]
         if len(tied) >= wanted:
-            return tied[_far_apart(tied, wanted, int(self.rng.integers(len(tied))))]
+            return tied[farthest_first(tied, int(self.rng.integers(len(tied))), wanted)]
         return self.points[np.argsort(self.values, kind="stable")[:wanted]]
 
     def _estimate(self, selected: np.ndarray) -> None:
@@ -206,20 +207,10 @@ class Gaussian:
             self.multiplier = max(self.multiplier, 1)
 
 
-def _far_apart(points: np.ndarray, wanted: int, first: int) -> list[int]:
-    """Each further point is the farthest from those already chosen."""
-    chosen, nearest = [first], np.full(len(points), np.inf)
-    while len(chosen) < wanted:
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
-        nearest[chosen] = -1
-        chosen.append(int(nearest.argmax()))
-    return chosen
-
-
 def _around_leaders(sample: np.ndarray, groups: int, rng: np.random.Generator) -> np.ndarray:
     """Equal groups, in which every point joins the nearest leader that still has room."""
     extreme = int(sample[:, rng.integers(sample.shape[1])].argmax())
-    leaders = sample[_far_apart(sample, groups, extreme)]
+    leaders = sample[farthest_first(sample, extreme, groups)]
     members: list[list[np.ndarray]] = [[] for _ in leaders]
     for point in sample:
         by_distance = np.argsort(np.linalg.norm(leaders - point, axis=1))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkmix.algorithms.interleaved import InterleavedGOMEA
+from linkmix.algorithms.selection import farthest_first
 from linkmix.engine import Run, Search, evaluate, together
 from linkmix.errors import whole_number
 from linkmix.history.front import Front
@@ -139,9 +140,8 @@ def _cluster(
     def distances(centres: np.ndarray) -> np.ndarray:
         return np.linalg.norm(centres[:, None] - points, axis=2)
 
-    centres = points[[points[:, rng.integers(points.shape[1])].argmax()]]
-    while len(centres) < k:
-        centres = np.vstack([centres, points[distances(centres).min(axis=0).argmax()]])
+    extreme = int(points[:, rng.integers(points.shape[1])].argmax())
+    centres = points[farthest_first(points, extreme, k)]
     for _ in range(_MEANS_STEPS):
         nearest = distances(centres).argmin(axis=0)
         for i in np.unique(nearest):

@@ -18,7 +18,7 @@ from linkmix.api.checkpoint import Identity, check_space, refuse
 from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
-from linkmix.api.sheet_log import compare, correction, unseen
+from linkmix.api.sheet_log import compare, correction, solution_of, unseen
 from linkmix.engine.runners.asked import AskedRunner
 from linkmix.engine.session import Session
 from linkmix.errors import InputError
@@ -63,7 +63,7 @@ class Campaign:
         self.options = replace(options, data=None)
 
     def _open(self, journal: Journal, space: Any, direction: Any, options: Options) -> None:
-        stored = journal.settings
+        stored, space_given = journal.settings, space is not None
         if space is None:
             if stored.get("objects"):
                 raise InputError(f"{journal.path}: its choices are Python objects; give the space")
@@ -73,7 +73,10 @@ class Campaign:
             for name in _REMEMBERED
             if name not in options.given and name in stored
         }
-        if "require" in stored and options.require is None and not getattr(space, "rules", None):
+        # Rules that came with a space file go when the file has them no more.
+        in_space = bool(getattr(space, "rules", None))
+        restated = in_space or (space_given and stored.get("rules_in_space"))
+        if "require" in stored and options.require is None and not restated:
             if stored["require"]["functions"]:
                 raise InputError(f"{journal.path}: it has rules that are functions; give require")
             unset["require"] = described_rows(stored["require"])
@@ -87,8 +90,11 @@ class Campaign:
         named = {"algorithm": options.algorithm} if isinstance(options.algorithm, str) else {}
         settings |= {"seed": self.plan.seed, "noisy": bool(options.noisy), "id": self.id, **named}
         journal.begin(settings | identity.settings(), brief=True)
-        if journal.settings.get("require") != (rules := describe_rules(self.plan.space.rules)):
-            journal.update(require=rules)
+        current = {"require": describe_rules(self.plan.space.rules)}
+        if space_given:  # its features may have changed too
+            current |= {"space": settings["space"], "rules_in_space": in_space}
+        if any(journal.settings.get(name) != current[name] for name in current):
+            journal.update(**current)
         if difference:
             journal.update(**identity.settings())
         self._load(journal)
@@ -177,10 +183,21 @@ class Campaign:
 
     def tell(self, told: Sequence[Answer]) -> None:
         """Store outcomes, all or none, and then let the search hear of them."""
-        self._log(self._numbered(told))
-        for number, genes, outcome in told:
-            self.asked_at.pop(number or 0, None)
-            self.runner.tell(number, genes, outcome)
+        self._log(entries := self._numbered(told))
+        for entry in entries:
+            self.asked_at.pop(entry.trial or 0, None)
+            self.runner.tell(entry.trial, entry.genes, entry.outcome)
+        self._average_replicates(entries)
+
+    def _average_replicates(self, new: Sequence[Entry]) -> None:
+        """Repeats that the search asked for are its own business, unless a file has them."""
+        replicated = False
+        for entry in new:
+            own = entry.trial and not entry.sheet
+            replicated |= (solution := solution_of(entry)) in self._measured and not own
+            self._measured.add(solution)
+        if replicated:
+            self.session.average_replicates()
 
     def tell_sheet(
         self, told: list[Answer], corrected: list[Entry], withdrawn: list[Entry], sheet: int
@@ -202,8 +219,6 @@ class Campaign:
         slow = isinstance(self.plan.algorithm, Auto) and len(self.entries) > _MAX_REPLAYED
         if (slow and self.asks) or not self._replay(told):
             self._resume_from_history(told)
-        if any(entry.sheet or entry.outcome.earlier for entry in told):
-            self.session.average_replicates()
         times = [ask.time for ask in self.asks for _ in self._trials(ask)]
         self.asked_at = {number: times[number - 1] for number in self.runner.outstanding}
         session, (callback, target) = self.session, (self.options.callback, self.options.target)
@@ -217,25 +232,32 @@ class Campaign:
         self.session = Session(self.plan, restarts=restarts)
         self.session.ledger.replaying = True
         self.session.load_data()
+        self._measured = {*map(solution_of, self.entries[: len(self.plan.data)])}
 
     def _replay(self, told: list[Entry]) -> bool:
         """Repeat each call in its order. False if the search proposes other trials than it did."""
         self._start()
         runner = self.runner = AskedRunner(self.session)
         events: list[Any] = sorted([*told, *self.asks], key=_order)
+        new: list[Entry] = []
         for event in events:
             if isinstance(event, Entry):
                 runner.tell(event.trial, event.genes, event.outcome)
+                new.append(event)
                 continue
+            self._average_replicates(new)
+            new.clear()
             numbers = runner.ask(event.wanted, most=len(self._trials(event)) or None)
             if event.packed != b"".join([pack(runner.outstanding[n].genes) for n in numbers]):
                 return False
+        self._average_replicates(new)
         return True
 
     def _resume_from_history(self, told: list[Entry]) -> None:
         self._start(restarts=len(self.asks) + 1)
         for entry in told:
             self.session.enter(entry.genes, entry.outcome)
+        self._average_replicates(told)
         self.session.start_from_history()
         self.runner = AskedRunner(self.session)
         trials = [genes for ask in self.asks for genes in self._trials(ask)]

@@ -1,7 +1,9 @@
 """Evaluations from before a run, in each form that `data=` takes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import closing
+from itertools import compress
 from os import PathLike
 from typing import Any
 
@@ -11,8 +13,8 @@ from linkmix.api.result import Result
 from linkmix.errors import InputError
 from linkmix.history.journal import Journal
 from linkmix.objective import Outcome, show, to_outcome
-from linkmix.space import Space
-from linkmix.space.description import from_description
+from linkmix.space import Choice, Space
+from linkmix.space.description import from_description, label
 from linkmix.storage import is_database
 
 Data = list[tuple[np.ndarray, Outcome]]
@@ -27,7 +29,7 @@ def read_data(data: Any, space: Space, objectives: int = 1) -> Data:
     elif isinstance(data, tuple | list) and len(data) in (2, 3):
         rows = _encoded(_paired(space, objectives, *data), space)
     elif isinstance(data, str | PathLike) and is_database(data):
-        rows = _encoded(_journalled(data), space)
+        rows = _encoded(_journalled(data, space), space)
     else:
         rows = _from_table(data, space, objectives)
     for row, (_, outcome) in enumerate(rows):
@@ -69,10 +71,19 @@ def _paired(
         yield x, to_outcome(value, limits[0] if limits else (), x, objectives=objectives)
 
 
-def _journalled(path: str | PathLike) -> list[tuple[Any, Outcome]]:
+def _journalled(path: str | PathLike, space: Space) -> list[tuple[Any, Outcome]]:
     with closing(Journal(path, create=False)) as journal:
-        space, entries = from_description(journal.settings["space"]), list(journal.entries())
-    return [(space.decode(each.genes, each.outcome.exact), each.outcome) for each in entries]
+        stored, entries = from_description(journal.settings["space"]), list(journal.entries())
+    solutions = [stored.decode(each.genes, each.outcome.exact) for each in entries]
+    # A journal holds only the labels of choices that are objects.
+    for name, variable in (space.variables or {}).items() if stored.names else ():
+        if isinstance(variable, Choice):
+            labels = Counter(map(label, variable.values))
+            objects = {label(v): v for v in variable.values if labels[label(v)] == 1}
+            for x in solutions:
+                if isinstance(x.get(name), str):
+                    x[name] = objects.get(x[name], x[name])
+    return [(x, each.outcome) for x, each in zip(solutions, entries, strict=True)]
 
 
 def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
@@ -88,10 +99,10 @@ def _encoded(rows: Iterable[tuple[Any, Outcome]], space: Space) -> Data:
     return encoded
 
 
-def with_constraints(data: Data, space: Space, constraint: Any, sign: float, noisy: bool) -> Data:
+def with_constraints(data: Data, space: Space, constraint: Any, signs: Any, noisy: bool) -> Data:
     """Call the constraint for rows that come without it. They would pass for feasible otherwise.
 
-    The best row that comes with feasible values shows whether those are this constraint's.
+    The best rows that come with feasible values show whether those are this constraint's.
     """
 
     def measure(genes: np.ndarray, stored: Outcome) -> Outcome:
@@ -105,8 +116,7 @@ def with_constraints(data: Data, space: Space, constraint: Any, sign: float, noi
     if not constraint:
         return data
     feasible = [(genes, each) for genes, each in data if each.constraints and not each.violation]
-    if feasible and not noisy:
-        genes, best = max(feasible, key=lambda row: sign * row[1].value)
+    for genes, best in _best_of(feasible, signs) if feasible and not noisy else ():
         if violation := measure(genes, best).violation:
             raise InputError(
                 "data has the values of another constraint: "
@@ -114,3 +124,13 @@ def with_constraints(data: Data, space: Space, constraint: Any, sign: float, noi
                 f"but violates this one by {violation:g}; give data without its constraint values"
             )
     return [(genes, each if each.constraints else measure(genes, each)) for genes, each in data]
+
+
+def _best_of(data: Data, signs: Any) -> Data:
+    """The best row, or those of the front."""
+    points = np.array([each.values or [each.value] for _, each in data]) * signs
+    if len(signs) == 1:
+        return [data[points.argmax()]]
+    import moocore
+
+    return [*compress(data, moocore.is_nondominated(points, maximise=True))]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from os import PathLike
 from typing import Any
 
-from linkmix.api.plates import check_replaceable
+from linkmix.api.plates import check_bare, check_replaceable
 from linkmix.errors import InputError
 from linkmix.history.journal import Journal
-from linkmix.space import Space
 from linkmix.space.description import from_description
 
 
@@ -22,17 +22,20 @@ def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
         names, count = variable_names(space), 0
         values = value_names(space, 1 if isinstance(direction, str) else len(direction))
 
-        if source.asks() and not _is_export(out, space):  # it could be a plate
+        header = [
+            column_name("evaluation", space),
+            *values,
+            column_name("violation", space),
+            *names,
+        ]
+        if _begins_with(out, header):
+            check_bare(out, header)
+        elif "id" in source.settings:  # a campaign, so the file could be a plate
             check_replaceable(out, space, len(values), [*source.entries()])
 
         def rows() -> Iterator[list[Any]]:
             nonlocal count
-            yield [
-                column_name("evaluation", space),
-                *values,
-                column_name("violation", space),
-                *names,
-            ]
+            yield header
             for count, entry in enumerate(source.entries(), 1):
                 outcome = entry.outcome
                 x = space.decode(entry.genes, outcome.exact)
@@ -44,11 +47,12 @@ def export_journal(journal: str | PathLike, out: str | PathLike) -> int:
     return count
 
 
-def _is_export(path: str | PathLike, space: Space) -> bool:
-    from linkmix.formats.results import column_name
+def _begins_with(path: str | PathLike, header: list) -> bool:
+    """Whether the file is an earlier export, with whatever was added to it since."""
+    from linkmix.formats.cells import folded
     from linkmix.formats.sheets import read_sheets
 
-    with suppress(InputError, StopIteration):
-        _, header = next(iter(next(read_sheets(path)).rows))
-        return column_name("evaluation", space) in header[:1]
+    with suppress(InputError):
+        first_rows = (row for sheet in read_sheets(path) for _, row in islice(sheet.rows, 1))
+        return any({*map(folded, header)} <= {*map(folded, row)} for row in first_rows)
     return False

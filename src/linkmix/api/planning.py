@@ -94,7 +94,7 @@ def plan_solving(problem: Problem, options: Options) -> Plan:
         function, plan.space.without_rules(), constraint, skips, options.vectorized, plan.objectives
     )
     data = with_constraints(
-        list(plan.data), plan.space, _one_at_a_time(objective), plan.sign, options.noisy
+        list(plan.data), plan.space, _one_at_a_time(objective), problem.signs, options.noisy
     )
     evaluator = _compiled_evaluator(problem, objective, options)
     fast = evaluator is not None and not getattr(function, "calls_python", False)

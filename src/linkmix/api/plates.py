@@ -51,7 +51,7 @@ def check_replaceable(
     path: str | PathLike, space: Space, objectives: int, entries: list[Entry]
 ) -> None:
     """Refuse to write over a file that holds work of the user's which these entries lack."""
-    from linkmix.formats.results import holds_only_results, read_results
+    from linkmix.formats.results import read_results, value_names, variable_names
 
     if not Path(path).is_file() or not Path(path).stat().st_size:
         return
@@ -62,7 +62,13 @@ def check_replaceable(
     told = compare([row[1:] for row in measured if not row.withdrawn], entries, set(), True)
     if told.new or told.corrected:
         raise InputError(f"{path}: this would overwrite results that were not told yet")
-    if not holds_only_results(path, space, objectives):
+    check_bare(path, [*variable_names(space), *value_names(space, objectives)])
+
+
+def check_bare(path: str | PathLike, columns: list) -> None:
+    from linkmix.formats.results import holds_only
+
+    if not holds_only(path, columns):
         raise InputError(
             f"{path}: this would overwrite your own columns, worksheets, formulas or notes; "
             "choose another name"

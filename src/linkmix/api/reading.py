@@ -5,13 +5,18 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from linkmix.api.concluding import result_of
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
 from linkmix.api.result import Result
+from linkmix.engine.noise import report
+from linkmix.engine.population import Solution
 from linkmix.engine.session import Session
 from linkmix.history.journal import Journal
 from linkmix.problems import Problem
+from linkmix.space import GENE
 from linkmix.space.description import from_description
 from linkmix.space.rules import described_rows
 
@@ -39,6 +44,10 @@ def read(path: str | PathLike) -> Reading:
     session = Session(replace(plan, data=[(each.genes, each.outcome) for each in entries]))
     session.ledger.warned = True
     session.load_data()
+    if "winner" in settings:
+        genes, score = settings["winner"]
+        winner = Solution(np.array(genes, GENE), tuple(score))
+        report(session, winner, len(session.ledger.improvements))
     trials = [genes for ask in asks for genes in ask.trials(len(space))]
     answered = {entry.trial for entry in entries}
     outstanding = [space.decode(x) for number, x in enumerate(trials, 1) if number not in answered]

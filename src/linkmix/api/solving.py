@@ -85,6 +85,9 @@ def _solve(problem: Problem, options: Options) -> Result:
                     _resume(journal, settings, session, backend, options, closing_stack)
                 _watch(session, options, closing_stack)
                 execute(session, backend, journal)
+                if journal and plan.noisy:  # the best of the stored values is mostly luck
+                    genes, score = session.run.best
+                    journal.update(winner=[genes.tolist(), score])
         except BaseException as error:
             session.ledger.reason = f"stopped by {type(error).__name__}"
             session.ledger.on_improvement = None

@@ -66,7 +66,7 @@ def load_problem(
         raise InputError(f"--format and --index apply to files, and {source} is generated")
     problem = generated(source)
     if direction not in (None, problem.direction):
-        problem.direction, problem.optimum = str(direction), None
+        problem.direction, problem.optimum, problem.best_solution = str(direction), None, None
     return problem
 
 

@@ -79,7 +79,7 @@ def _open(campaign: Path, space: Path | None, direction: Any, seed: int | None) 
     new = not campaign.exists()
     if new and space is None:
         raise InputError(f"{campaign}: no such campaign; to begin one, give --space FILE")
-    variables = read_space(space) if space else None
+    variables = read_space(space, listed=0) if space else None  # a range takes rounded settings
     optimizer = Optimizer(variables, direction, checkpoint=campaign, seed=seed)
     if new and direction is None:
         print(f"began {campaign}, to maximize the value")

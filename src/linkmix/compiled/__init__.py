@@ -3,7 +3,7 @@
 from linkmix.compiled.clock import clock
 from linkmix.compiled.intrinsics import call, popcount
 from linkmix.compiled.jit import Kernel, helper, jit, jit_sums, kernel
-from linkmix.compiled.random import Stream, below, shuffle_step, stream_seed, uniform
+from linkmix.compiled.random import Stream, below, shuffle_step, stream_seed
 from linkmix.compiled.structs import (
     Floats,
     Floats2D,
@@ -38,5 +38,4 @@ __all__ = [
     "shuffle_step",
     "stream_seed",
     "struct",
-    "uniform",
 ]

@@ -44,12 +44,6 @@ def below(stream: Stream, n: int) -> int:
 
 
 @helper
-def uniform(stream: Stream) -> float:
-    """A uniform number in [0, 1)."""
-    return float(np.int64(_draw(stream) >> np.uint64(11))) * 2.0**-53
-
-
-@helper
 def shuffle_step(stream: Stream, items: Indices, start: int, stop: int) -> int:
     """One step of Fisher-Yates: move a random one of items[start:stop] to `start`; return it."""
     other = start + below(stream, stop - start)

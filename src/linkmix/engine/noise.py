@@ -46,7 +46,7 @@ def _with_noise(session: Session) -> Iterator[Scheduler]:
         if room > 0:
             yield from _measure(session, _race(candidates, spare, min(samples, room)))
         else:  # an earlier run has spent the budget
-            _report(session, _most_measured(session.history.rows()), len(ledger.improvements))
+            report(session, _most_measured(session.history.rows()), len(ledger.improvements))
         reached = best.feasibility == 0 and best.value >= goal
         if reached or not confirming:
             ledger.reason = GOAL if reached else BUDGET if reason == GOAL else reason
@@ -83,10 +83,10 @@ def _measure(session: Session, race: Search[Solution]) -> Iterator[Scheduler]:
     scheduler = Scheduler(race, session.run)
     yield scheduler
     ledger.limits, ledger.on_news = limits, on_news
-    _report(session, scheduler.returned, recorded)
+    report(session, scheduler.returned, recorded)
 
 
-def _report(session: Session, winner: Solution, recorded: int) -> None:
+def report(session: Session, winner: Solution, recorded: int) -> None:
     """Make the winner the result, and drop the lucky values after the first `recorded`."""
     ledger = session.ledger
     replace_best(session.history.archive, *winner)

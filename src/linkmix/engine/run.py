@@ -64,10 +64,6 @@ class Run:
         archive = self.history.archive
         return Solution(archive.genes.copy(), (archive.feasibility, archive.value))
 
-    @property
-    def cached(self) -> bool:
-        return self.history.cache is not None
-
     def seen(self, x: np.ndarray) -> bool:
         """Whether the cache holds x, so that evaluating it is free."""
         return self.history.seen(x)

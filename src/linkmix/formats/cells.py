@@ -39,7 +39,7 @@ def decimal_mark(cells: Iterable[Any], delimiter: str | None) -> str | None:
     if len(marks) > 1:
         return None
     # Programs write semicolons where the comma is the decimal mark.
-    return marks.pop() if marks else "either" if delimiter == ";" else "."
+    return marks.pop() if marks else "," if delimiter == ";" else "."
 
 
 def to_number(cell: Any, mark: str | None) -> int | float:
@@ -47,7 +47,7 @@ def to_number(cell: Any, mark: str | None) -> int | float:
     if is_number(cell):
         return cell
     text = unguarded(cell.strip()).replace("\N{MINUS SIGN}", "-") if isinstance(cell, str) else ""
-    if (either := _EITHER.fullmatch(text)) and mark not in (either[1], "either"):
+    if (either := _EITHER.fullmatch(text)) and mark != either[1]:
         whole, decimal = text.replace(either[1], ""), text.replace(",", ".")
         raise InputError(f"{cell!r} can mean {whole} or {decimal}; write it without a separator")
     if _PLAIN.fullmatch(text):

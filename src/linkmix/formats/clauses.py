@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from linkmix.formats.text import Text, parse_rows
 from linkmix.formats.tokens import Tokens
-from linkmix.problems.numbers import EXACT
 from linkmix.space import MAX_VARIABLES
+from linkmix.tolerance import EXACT
 
 Integers = NDArray[np.int64]
 

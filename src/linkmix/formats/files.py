@@ -39,7 +39,7 @@ def suffix(path: FilePath) -> str:
     return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
-def _open(path: FilePath, mode: str, **settings: str) -> IO[str]:
+def open_text(path: FilePath, mode: str, **settings: str) -> IO[str]:
     return COMPRESSED.get(Path(path).suffix.lower(), open)(path, mode, **settings)
 
 
@@ -48,7 +48,7 @@ def read_text(path: FilePath, limit: int, errors: str = "strict") -> str:
     pieces: list[str] = []
     try:
         size = os.path.getsize(path)
-        with _open(path, "rt", encoding="utf-8-sig", errors=errors) as file:
+        with open_text(path, "rt", encoding="utf-8-sig", errors=errors) as file:
             unpacked = 0
             while max(size, unpacked) <= limit and (piece := file.read(1 << 20)):
                 if "\0" in piece:
@@ -73,7 +73,7 @@ def write_lines(lines: Iterable[str], target: FilePath | TextIO) -> None:
     if not isinstance(target, str | os.PathLike):
         target.write(text)
         return
-    with replacing(target) as draft, _open(draft, "wt", encoding="utf-8", newline="\n") as file:
+    with replacing(target) as draft, open_text(draft, "wt", encoding="utf-8", newline="\n") as file:
         file.write(text)
 
 

@@ -6,7 +6,7 @@ import re
 from linkmix.errors import InputError
 from linkmix.formats.text import Text, shown
 from linkmix.problems.constrained import ConstrainedSum, Polynomial
-from linkmix.problems.numbers import EXACT
+from linkmix.tolerance import EXACT
 
 SUFFIXES = (".opb",)
 COUNTS = re.compile(rb"\s*+\*\s*+#variable=\s*+(\d{1,30})\s++#constraint=\s*+(\d{1,30})")

@@ -69,9 +69,9 @@ def read_results(path: FilePath, space: Space, objectives: int = 1) -> list[Meas
     return list(Table(*tables[0], space, f"{path}, line").measured(objectives))
 
 
-def holds_only_results(path: FilePath, space: Space, objectives: int) -> bool:
+def holds_only(path: FilePath, columns: list) -> bool:
     """Whether a file has no title, further column, further worksheet, formula or comment."""
-    ours = {*map(folded, [*variable_names(space), *value_names(space, objectives)])}
+    ours = {*map(folded, columns)}
 
     def bare(sheet: Sheet) -> bool:
         rows = [row for _, row in sheet.rows]
@@ -194,7 +194,11 @@ class Table:
         ]
         if names:
             return [self._require(name) for name in sorted(names, key=lambda n: (len(n), n))]
-        return [] if (violation := self._ours("violation")) is None else [violation]
+        if (violation := self._ours("violation")) is None:
+            return []
+        # An export has these zeros even if its run had no constraint, so they prove nothing.
+        cells = (self._numbers(line, row, [violation])[0] for line, row in self._rows)
+        return [violation] if any(cells) else []
 
     def _solution(
         self, line: int, row: list, columns: list[int], readers: list[ValueReader]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from linkmix.errors import InputError
-from linkmix.formats.files import FilePath, read_text, suffix
+from linkmix.formats.files import FilePath, open_text, read_text, suffix
 from linkmix.writing import replacing
 
 MAX_SHEET_BYTES = 200_000_000
@@ -94,11 +94,13 @@ def _contents(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
 def write_sheet(rows: Iterable[Sequence[Any]], path: FilePath, encoding: str = "utf-8") -> None:
     """Write CSV, or a workbook if the name ends in .xlsx. Text never becomes a formula."""
     _refuse_other_formats(path)
+    if suffix(path) == ".xlsm":
+        raise InputError(f"{path}: end the name in .xlsx or .csv")
     with replacing(path) as draft:
         if suffix(path) == ".xlsx":
             _write_workbook(rows, draft)
             return
-        with open(draft, "w", newline="", encoding=encoding) as file:
+        with open_text(draft, "wt", newline="", encoding=encoding) as file:
             csv.writer(file).writerows(map(as_text, row) for row in rows)
 
 

@@ -10,18 +10,21 @@ from linkmix.space import Choice, Count, Integer, Real, Space, Total
 _RANGE_KEYS = "min", "max", "step", "log", "when"
 _CHOICE_KEYS = "choices", "ordered", "features", "when"
 _BOUND_KEYS = "min", "max", "equals"
-_LISTED = 64  # a plain range of integers up to this size is given as a list
 MAX_RANGES = 2000  # each can have a table of 25,001 points
 
 
-def read_space(path: FilePath) -> int | dict[str, Any] | Space:
-    """The named variables, a number of bits for `variables = N`, or a `Space` if it has rules."""
+def read_space(path: FilePath, listed: int = 64) -> int | dict[str, Any] | Space:
+    """The named variables, a number of bits for `variables = N`, or a `Space` if it has rules.
+
+    A plain range of up to `listed` integers is given as a list.
+    """
     entries = read_toml(path)
     given = entries.get("require")
     tables = [given] if isinstance(given, dict) else given if isinstance(given, list) else []
     if not any(isinstance(each, dict) and each.keys() & {"sum", "count"} for each in tables):
-        return _variables(entries, path)  # where `require` is a variable like any other
-    space = Space(_variables({name: entries[name] for name in entries if name != "require"}, path))
+        return _variables(entries, path, listed)  # where `require` is a variable like any other
+    del entries["require"]
+    space = Space(_variables(entries, path, listed))
     try:
         return space.requiring(map(_rule, tables))
     except InputError as error:
@@ -40,7 +43,7 @@ def _rule(table: Any) -> Count | Total:
     return Total(table["sum"], **bounds)
 
 
-def _variables(entries: dict[str, Any], path: FilePath) -> int | dict[str, Any]:
+def _variables(entries: dict[str, Any], path: FilePath, listed: int) -> int | dict[str, Any]:
     if not entries:
         raise InputError(f"{path}: no variables; write a line such as depth = [2, 4, 8] for each")
     if list(entries) == ["variables"] and type(entries["variables"]) is int:
@@ -50,7 +53,7 @@ def _variables(entries: dict[str, Any], path: FilePath) -> int | dict[str, Any]:
     space = {}
     for name, entry in entries.items():
         try:
-            space[name] = _variable(entry)
+            space[name] = _variable(entry, listed)
         except InputError as error:
             raise InputError(f"{path}: variable {name!r}: {error}") from None
     if len({(v.low, v.high, v.step) for v in space.values() if isinstance(v, Real)}) > MAX_RANGES:
@@ -62,7 +65,7 @@ def _variables(entries: dict[str, Any], path: FilePath) -> int | dict[str, Any]:
     return space
 
 
-def _variable(entry: object) -> Any:
+def _variable(entry: object, listed: int) -> Any:
     if not isinstance(entry, dict):
         return _choices(entry)
     valid = _CHOICE_KEYS if "choices" in entry else _RANGE_KEYS
@@ -77,7 +80,7 @@ def _variable(entry: object) -> Any:
     if any(type(number) is not int for number in (low, high, step)):
         return Real(low, high, **settings)
     integer = Integer(low, high, **settings)
-    plain = not integer.log and not integer.when and (high - low) // step < _LISTED
+    plain = not integer.log and not integer.when and (high - low) // step < listed
     return list(range(low, high + 1, step)) if plain else integer
 
 

@@ -13,8 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from linkmix.errors import InputError
 from linkmix.formats.files import MAX_BYTES, FilePath, read_text
-from linkmix.problems.numbers import EXACT, largest
+from linkmix.problems.numbers import largest
 from linkmix.space import MAX_VARIABLES
+from linkmix.tolerance import EXACT
 
 MAX_FIELDS = 100  # a header line is never split further
 COMMENT = re.compile(rb"#.*")

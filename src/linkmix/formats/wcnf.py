@@ -14,7 +14,7 @@ from linkmix.formats.optimum import NUMBER
 from linkmix.formats.text import Text
 from linkmix.formats.triples import number
 from linkmix.problems import MaxSat
-from linkmix.problems.numbers import EXACT
+from linkmix.tolerance import EXACT
 
 SUFFIXES = (".wcnf",)
 STATED_COUNT = re.compile(rb'\nc\s*+"ncls":\s*+(\d{1,30})')

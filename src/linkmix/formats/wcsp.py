@@ -9,8 +9,8 @@ from linkmix.errors import InputError
 from linkmix.formats.text import COMMENT, Text
 from linkmix.formats.tokens import Tokens
 from linkmix.problems import TableSum
-from linkmix.problems.numbers import EXACT
 from linkmix.space import MAX_VALUES
+from linkmix.tolerance import EXACT
 
 SUFFIXES = (".wcsp",)
 MAX_CELLS = 50_000_000  # in all tables, with the defaults written out

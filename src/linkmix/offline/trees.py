@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkmix.algorithms.amalgam import IAMaLGaM
 from linkmix.linkage import Tree
-from linkmix.offline.amalgam import IAMaLGaM
 from linkmix.offline.runs import Sets
 from linkmix.offline.scoring import PAPER_LEVEL, Scorer
 

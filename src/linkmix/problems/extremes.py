@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from linkmix.errors import InputError
-from linkmix.problems.numbers import EXACT
 from linkmix.problems.terms import TABLES, Terms
+from linkmix.tolerance import EXACT
 
 
 def has_own_tables(terms: Terms) -> bool:

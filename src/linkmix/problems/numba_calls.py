@@ -11,8 +11,8 @@ from numba.extending import is_jitted, overload
 
 from linkmix.compiled import Kernel, Struct
 from linkmix.compiled.numba_internals import NumbaError
-from linkmix.objective import EXACT
 from linkmix.problems.trial import Trial
+from linkmix.tolerance import EXACT
 
 _NUMBER = (types.Integer, types.Float, types.Boolean)
 

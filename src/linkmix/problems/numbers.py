@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linkmix.errors import InputError
+from linkmix.tolerance import EXACT
 
-EXACT = 2**53  # up to here a float holds every integer
 _BLOCK = 1 << 16  # numbers that are checked at once, so that no large copy is made
 
 

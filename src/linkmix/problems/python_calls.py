@@ -14,8 +14,9 @@ from numba import types
 
 from linkmix.compiled import Floats, Ints, Struct, helper, kernel, struct
 from linkmix.compiled.intrinsics import python_api, word_at
-from linkmix.objective import EXACT, Outcome
+from linkmix.objective import Outcome
 from linkmix.problems.trial import Trial
+from linkmix.tolerance import EXACT
 
 _call = python_api("PyObject_CallOneArg", types.intp(types.intp, types.intp))
 _call_bare = python_api("PyObject_CallNoArgs", types.intp(types.intp))

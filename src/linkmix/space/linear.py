@@ -11,6 +11,7 @@ import numpy as np
 
 from linkmix.errors import InputError, whole_number
 from linkmix.space.variables import is_number
+from linkmix.tolerance import EXACT
 
 if TYPE_CHECKING:
     from linkmix.space.space import Space
@@ -134,7 +135,7 @@ class Linear:
         self.least, self.most = self._ranges(space)  # of each entry
         largest = self.totals(np.maximum(-self.least, self.most))
         whole = not (self.values % 1).any() and not (self.weights % 1).any()
-        self.slack = np.where(whole & (largest < 2**53), 0.0, _ROUNDING * largest)
+        self.slack = np.where(whole & (largest < EXACT), 0.0, _ROUNDING * largest)
 
     def _ranges(self, space: "Space") -> tuple[np.ndarray, np.ndarray]:
         ends = np.tile([0.0, 1.0], (len(space), 1))

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from linkmix.errors import InputError, whole_number
+from linkmix.tolerance import EXACT
 
 MAX_VALUES = 32_767
 GRID = 25_001  # points for a range that has more values; 1 / 25,000 has few decimal digits
 _DIGITS = 13  # of a point; the further ones hold only rounding errors
-_LARGEST_INTEGER = 2**53
 
 When = Mapping[Any, Any] | None
 
@@ -203,7 +203,7 @@ class Integer(Real):
     step: int = 1
 
     def _checked(self, name: str, number: Any) -> int:
-        return whole_number(name, number, -_LARGEST_INTEGER, _LARGEST_INTEGER)
+        return whole_number(name, number, -EXACT, EXACT)
 
     def gene(self, value: Any) -> int:
         if is_number(value) and value % 1:

@@ -10,8 +10,8 @@ from linkmix.engine import Population, Search, evaluate
 from linkmix.engine.jobs import run_lanes
 from linkmix.engine.lane import DONE, WORKED, Lane
 from linkmix.problems.extremes import hidden_difference, ranges
-from linkmix.problems.numbers import EXACT
 from linkmix.problems.terms import Terms
+from linkmix.tolerance import EXACT
 
 PROVED = "proved optimal by exact elimination"
 INFEASIBLE = "proved infeasible by exact elimination"

@@ -7,6 +7,7 @@ import numpy as np
 from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.probing.polynomial import Term
 from linkmix.algorithms.gray_box import search_model
+from linkmix.algorithms.selection import farthest_first
 from linkmix.problems.sums import Conjunctions, flatten
 from linkmix.space.moves import mutate
 
@@ -102,7 +103,7 @@ class Sums:
             rows, points = _undominated(rows, np.vstack([points, self.point(x) + gains, places]))
             if len(rows) > _MAX_FRONT:
                 break
-        return rows[_farthest_first(points)]
+        return rows[_coarse_to_fine(points)]
 
 
 def _undominated(rows: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,12 +116,7 @@ def _undominated(rows: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.n
     return rows[kept], points[kept]
 
 
-def _farthest_first(points: np.ndarray) -> list[int]:
+def _coarse_to_fine(points: np.ndarray) -> list[int]:
     """An order that begins in the middle of the front, and covers it ever more finely."""
     points = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(_TINY)
-    order = [int(points.prod(axis=1).argmax())]
-    apart = np.full(len(points), np.inf)
-    while len(order) < len(points):
-        apart = np.minimum(apart, np.abs(points - points[order[-1]]).sum(axis=1))
-        order.append(int(apart.argmax()))
-    return order
+    return farthest_first(points, int(points.prod(axis=1).argmax()), len(points), norm=1)
