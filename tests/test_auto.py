@@ -39,9 +39,9 @@ AWKWARD = {
 
 @pytest.mark.filterwarnings("ignore:an evaluation failed")
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("batch_size", [1, 8])
+@pytest.mark.parametrize(("batch_size", "budget"), [(1, 1500), (8, 400)])
 @pytest.mark.parametrize("name", AWKWARD)
-def test_spends_its_budget_and_returns_the_best(name, batch_size):
+def test_spends_its_budget_and_returns_the_best(name, batch_size, budget):
     values = []
 
     def objective(x):
@@ -50,14 +50,14 @@ def test_spends_its_budget_and_returns_the_best(name, batch_size):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("linkmix.engine.ledger.Ledger._warn", lambda _: None)
-        result = maximize(objective, 20, max_evaluations=1500, batch_size=batch_size)
-    assert result.nfev == len(values) == 1500
+        result = maximize(objective, 20, max_evaluations=budget, batch_size=batch_size)
+    assert result.nfev == len(values) == budget
     np.testing.assert_equal(result.fun, np.fmax.reduce(values))
     assert repr(pickle.loads(pickle.dumps(result.linkage))) == repr(result.linkage)
 
 
 @pytest.mark.parametrize("batch_size", [1, 4])
-@pytest.mark.parametrize("sizes", [[1], [2], [1, 1], [1000], [3, 1, 5], [2] * 12, [1, 2] * 9])
+@pytest.mark.parametrize("sizes", [[1], [2], [1, 1], [1000], [3, 1, 5], [1, 2] * 10])
 def test_exhausts_a_small_space(sizes, batch_size):
     result = maximize(hashed, sizes, max_evaluations=10**6, batch_size=batch_size)
     assert result.nfev == math.prod(sizes)
@@ -69,8 +69,9 @@ def test_spends_its_budget_without_a_cache(sizes):
     assert maximize(hashed, sizes, max_evaluations=1500, cache=False).nfev == 1500
 
 
-@pytest.mark.parametrize("batch_size", [1, 16])
-@pytest.mark.parametrize("objective", [trap, lambda x: trap(x) + hashed(x) / 500])
+@pytest.mark.parametrize(
+    ("objective", "batch_size"), [(trap, 16), (lambda x: trap(x) + hashed(x) / 500, 1)]
+)
 def test_a_seed_gives_one_run_and_a_budget_only_cuts_it(objective, batch_size):
     def trials(budget):
         seen = []

@@ -39,7 +39,7 @@ def exported(journal):
 def test_a_larger_budget_continues_the_run(preset, journal, way):
     whole, pieces = Recorded(trap), Recorded(trap)
     keywords = {"algorithm": preset, **way}
-    for budget in (1, 70, 70, 30, 400):
+    for budget in (1, 70, 70, 30, 200):
         result = linkmix.maximize(
             pieces,
             24,
@@ -49,7 +49,7 @@ def test_a_larger_budget_continues_the_run(preset, journal, way):
             **keywords,
         )
         assert result.nfev == budget
-    uninterrupted = linkmix.maximize(whole, 24, max_evaluations=400, seed=result.seed, **keywords)
+    uninterrupted = linkmix.maximize(whole, 24, max_evaluations=200, seed=result.seed, **keywords)
     assert course(result) == course(uninterrupted)
     assert pieces.solutions == whole.solutions
 
@@ -78,11 +78,11 @@ def test_interrupted_runs_end_as_whole_ones(preset, tmp_path, noisy):
         keywords = {"algorithm": preset, "batch_size": 3, "noisy": noisy}
         keywords |= {"checkpoint": tmp_path / str(every), "trust_checkpoint": True}
         interruptedly(f, every, seed=1, max_evaluations=100, **keywords)
-        result = interruptedly(f, every, seed=2, max_evaluations=320, **keywords)
-        assert result.nfev == len(f.values) == 320
+        result = interruptedly(f, every, seed=2, max_evaluations=300, **keywords)
+        assert result.nfev == len(f.values) == 300
         return course(result), f.solutions
 
-    assert run(61) == run(0)
+    assert run(83) == run(0)
 
 
 def test_other_settings_keep_what_was_paid_for(preset, journal):

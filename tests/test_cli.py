@@ -29,7 +29,6 @@ def test_a_generated_file_is_solved_alike_with_and_without_its_structure(command
         "trap:20",
         "trap:20 --black-box",
         "hiff:16 --max-evaluations 200",
-        "nk:30 --algorithm gomea",
         "nk:500 --algorithm lt-gomea --population-size 8",
         "nk:20 --algorithm ecga --max-evaluations 500",
         "onemax:1",

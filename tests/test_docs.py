@@ -19,7 +19,7 @@ def blocks(page):
     "page", [page for page in PAGES if "python" in dict(blocks(page))], ids=lambda page: page.name
 )
 def test_snippets_run(page, tmp_path):
-    code = ["import subprocess, sys"]
+    code = ["import linkmix.cli"]
     for language, text in blocks(page):
         if named := re.match(r"# ([\w-]+\.\w+)\n", text):
             (tmp_path / named[1]).write_text(text, encoding="utf-8")
@@ -27,7 +27,7 @@ def test_snippets_run(page, tmp_path):
             code.append(text)
         if language == "sh" and page.name == "campaigns.md":
             lines = (line.split() for line in text.splitlines())
-            code += [f"subprocess.run([sys.executable, '-m', *{w}], check=True)" for w in lines]
+            code += [f"linkmix.cli.app({words[1:]}, standalone_mode=False)" for words in lines]
     (tmp_path / "page.py").write_text("\n".join(code), encoding="utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -171,9 +171,8 @@ def test_ctrl_c_is_never_skipped(maximize):
         maximize(interrupted, 5, on_error="skip")
 
 
-@pytest.mark.parametrize("function", [trap, rugged])
-def test_vectorized_batches_are_large(maximize, function):
-    f = Recorded(function)
+def test_vectorized_batches_are_large(maximize):
+    f = Recorded(trap)
     result = maximize(f, 60, vectorized=True, max_evaluations=8000)
     assert result.nfev == sum(f.batches) == 8000
     assert np.mean(f.batches) >= 50

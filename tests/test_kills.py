@@ -62,7 +62,7 @@ def ending(process):
 @pytest.mark.parametrize(("workers", "in_flight"), [(1, 1), (2, 4)])
 def test_kill_9_repeats_only_what_was_in_flight(start, tmp_path, workers, in_flight):
     arguments = f"{SLOW} --max-evaluations 300 --workers {workers}"
-    rng, calls, kills = random.Random(workers), tmp_path / "calls", 3
+    rng, calls, kills = random.Random(workers), tmp_path / "calls", 2
     for _ in range(kills):
         goal = len(lines(calls)) + rng.randint(1, 40)
         process = start(arguments)

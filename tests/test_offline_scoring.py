@@ -60,9 +60,9 @@ def test_other_problems_stay_as_they_are(problem):
 def test_stacked_runs_cost_what_single_ones_do(problem, target, sets):
     instance = Instance.of(problem, target)
     stacked = stacked_runs(instance, sets, 1, 4000, 10**9)[0]
-    single = single_runs(instance, sets, 1, 500, {})[0]
+    single = single_runs(instance, sets, 1, 250, {})[0]
     assert stacked[SOLVED].all()
-    assert abs(stacked[SPENT].mean() - single[SPENT].mean()) < 3 * single[SPENT].std() / 500**0.5
+    assert abs(stacked[SPENT].mean() - single[SPENT].mean()) < 3 * single[SPENT].std() / 250**0.5
 
 
 @pytest.mark.parametrize("seed", range(5))

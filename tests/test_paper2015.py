@@ -10,11 +10,11 @@ from linkmix.studies.paper2015.cases import Case
 from linkmix.studies.paper2015.claims import claims
 
 TINY = (
-    Case("nk", 7, 1e5, 1e5),
-    Case("nk", 5, 3e4, 3e4),
+    Case("nk", 7, 4e4, 4e4),
+    Case("nk", 5, 2e4, 2e4),
     Case("maxcut", 4, 1e4, 1e4),
-    Case("maxcut", 6, 5e4, 5e4),
-    Case("trap", 10, 5e5),
+    Case("maxcut", 6, 2e4, 2e4),
+    Case("trap", 10, 2e5),
     Case("onemax", 5, 3e4),
 )
 

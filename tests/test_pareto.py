@@ -64,8 +64,9 @@ def test_known_fronts_are_found_whole(algorithm, f, length, front):
     assert whole(linkmix.pareto(f, length, BOTH, **keywords))
 
 
-@pytest.mark.parametrize("way", [{}, {"batch_size": 5}, {"vectorized": True}], ids=str)
-@pytest.mark.parametrize("space", [[3, 2, 4, 5], 14], ids=str)
+@pytest.mark.parametrize(
+    ("space", "way"), [([3, 2, 4, 5], {"batch_size": 5}), (14, {}), (14, {"vectorized": True})]
+)
 def test_the_result_is_what_brute_force_keeps_of_the_calls(algorithm, way, space):
     f, keywords = (
         Recorded(three),

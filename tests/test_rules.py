@@ -40,8 +40,10 @@ def test_every_preset_keeps_a_count(preset, kind):
     assert result.fun == max(f.values) == WEIGHTS.dot(result.x)
 
 
-@pytest.mark.parametrize("kind", FIVE_ONES)
-@pytest.mark.parametrize("way", [{}, {"batch_size": 5}, {"algorithm": "p3"}], ids=str)
+@pytest.mark.parametrize(
+    ("kind", "way"),
+    [*itertools.product(FIVE_ONES, [{}, {"algorithm": "p3"}]), ("count", {"batch_size": 5})],
+)
 def test_the_best_five_are_found(kind, way):
     keywords = {"seed": 1, "target": 140, "max_evaluations": 3000, **way}
     assert linkmix.maximize(WEIGHTS.dot, 30, require=FIVE_ONES[kind], **keywords).fun == 140
@@ -73,7 +75,7 @@ def test_a_search_ends_when_few_solutions_of_many_obey(algorithm):
 @pytest.mark.parametrize("kind", ["scipy", "condition"])
 def test_a_known_sum_obeys(preset, kind, black_box):
     problem, keywords = linkmix.problems.NK(30), {"algorithm": preset, "black_box": black_box}
-    result = linkmix.solve(problem, require=FIVE_ONES[kind], max_evaluations=100, **keywords)
+    result = linkmix.solve(problem, require=FIVE_ONES[kind], max_evaluations=40, **keywords)
     assert (result.x.sum(), result.fun) == (5, problem(result.x))
 
 

@@ -90,7 +90,7 @@ class Campaign:
         named = {"algorithm": options.algorithm} if isinstance(options.algorithm, str) else {}
         settings |= {"seed": self.plan.seed, "noisy": bool(options.noisy), "id": self.id, **named}
         journal.begin(settings | identity.settings(), brief=True)
-        current = {"require": describe_rules(self.plan.space.rules)}
+        current: dict[str, Any] = {"require": describe_rules(self.plan.space.rules)}
         if space_given:  # its features may have changed too
             current |= {"space": settings["space"], "rules_in_space": in_space}
         if any(journal.settings.get(name) != current[name] for name in current):
