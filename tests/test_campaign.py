@@ -283,6 +283,11 @@ def test_any_series_of_files_leaves_the_means_that_it_should(tmp_path, algorithm
         assert {trial.x["a"] for trial in optimizer.outstanding} == set(asked) - set(means)
 
 
+def test_a_formula_typed_into_a_csv_plate_is_not_overwritten(command, plate):
+    save([plate[0] | {"heat": "=B3", "value": ""}], "typed.csv")
+    assert "your own columns" in command("ask c --out typed.csv")[2]
+
+
 @pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
 def test_an_export_with_notes_is_not_overwritten(command, plate, out):
     command(f"tell c {save(plate)}")

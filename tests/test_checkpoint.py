@@ -299,6 +299,9 @@ def test_the_journal_of_a_noisy_run_gives_its_result(tmp_path):
     result = linkmix.maximize(lambda x: x.sum() + 2 * rng.normal(), 12, seed=1, **keywords)
     read = linkmix.read_journal(path)
     assert (read.fun, read.x.tolist()) == (result.fun, result.x.tolist())
+    keywords |= {"noisy": False, "max_evaluations": 310, "trust_checkpoint": True}
+    assert linkmix.maximize(lambda x: 100, 12, **keywords).fun == 100
+    assert linkmix.read_journal(path).fun > 20  # the earlier winner is out of date
 
 
 @pytest.mark.parametrize("more", [[], [(8,)]])

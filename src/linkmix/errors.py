@@ -49,6 +49,11 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
     return number
 
 
+def check_switch(name: str, value: Any, optional: bool = True) -> None:
+    if value not in (True, False) and not (optional and value is None):
+        raise InputError(f"{name} must be true or false, not {value!r:.80}")
+
+
 def one_of(kind: str, name: Any, valid: Collection[str]) -> str:
     """`name`, if it is valid."""
     if not isinstance(name, str) or name not in valid:

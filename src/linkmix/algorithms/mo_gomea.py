@@ -11,7 +11,7 @@ from linkmix.algorithms.interleaved import InterleavedGOMEA
 from linkmix.algorithms.selection import farthest_first
 from linkmix.engine import Run, Search, evaluate, together
 from linkmix.errors import whole_number
-from linkmix.history.front import Front
+from linkmix.history.front import Front, scaled
 from linkmix.linkage import Family, LinkageTree, Model
 from linkmix.linkage.family import learned
 
@@ -133,9 +133,8 @@ def _cluster(
     """
     # Ranks would hide the front's shape, so only failures and infinities are brought in range.
     points = np.array([each.point for each in members])
-    finite = np.ma.masked_invalid(points / 4)
-    low, high = finite.min(axis=0).filled(0), finite.max(axis=0).filled(0)
-    points = ((points / 4).clip(low, high) - low) / (high - low).clip(1e-300)
+    finite = np.ma.masked_invalid(points)
+    points = scaled(points.clip(finite.min(axis=0).filled(0), finite.max(axis=0).filled(0)))
 
     def distances(centres: np.ndarray) -> np.ndarray:
         return np.linalg.norm(centres[:, None] - points, axis=2)

@@ -15,7 +15,7 @@ import numpy as np
 
 from linkmix.algorithms import Auto
 from linkmix.api.checkpoint import Identity, check_space, refuse
-from linkmix.api.concluding import result_of
+from linkmix.api.concluding import connect
 from linkmix.api.options import Options
 from linkmix.api.planning import plan_asking
 from linkmix.api.sheet_log import compare, correction, solution_of, unseen
@@ -221,12 +221,8 @@ class Campaign:
             self._resume_from_history(told)
         times = [ask.time for ask in self.asks for _ in self._trials(ask)]
         self.asked_at = {number: times[number - 1] for number in self.runner.outstanding}
-        session, (callback, target) = self.session, (self.options.callback, self.options.target)
-        session.ledger.replaying = False
-        if callback:
-            session.ledger.on_news = lambda: (
-                session.history.archive.found and callback(result_of(session, target))
-            )
+        self.session.ledger.replaying = False
+        connect(self.session, self.options.callback, self.options.target)
 
     def _start(self, restarts: int = 0) -> None:
         self.session = Session(self.plan, restarts=restarts)

@@ -1,6 +1,7 @@
 """From the state of a run to its result."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,13 @@ def result_of(session: Session, target: float | None) -> Result:
         linkage=linkage.named(names) if hasattr(linkage, "named") else linkage,
         _evaluations=snapshot,
     )
+
+
+def connect(session: Session, callback: Callable[[Result], Any] | None, target: Any) -> None:
+    """Let a user's callback see each new result."""
+    if callback:
+        archive = session.history.archive
+        session.ledger.on_news = lambda: archive.found and callback(result_of(session, target))
 
 
 def _front(snapshot: Snapshot) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from linkmix.api.presets import preset
 from linkmix.api.result import Result
 from linkmix.engine import Algorithm
 from linkmix.engine.runners.asked import MAX_WIDTH
-from linkmix.errors import InputError, one_of, unknown, whole_number
+from linkmix.errors import InputError, check_switch, one_of, unknown, whole_number
 from linkmix.linkage import Fixed
 from linkmix.space import Space
 
@@ -87,8 +87,7 @@ class Options:
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise InputError(f"{name} must be callable, not {getattr(self, name)!r:.80}")
         for name in _SWITCHES:
-            if (value := getattr(self, name)) not in (None, True, False):
-                raise InputError(f"{name} must be true or false, not {value!r:.80}")
+            check_switch(name, getattr(self, name))
         if self.checkpoint is not None and not (
             isinstance(self.checkpoint, str | PathLike) and self.checkpoint
         ):

@@ -7,6 +7,7 @@ import numpy as np
 
 from linkmix.api.result import Ranked, Result
 from linkmix.errors import InputError
+from linkmix.history.front import scaled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,10 +62,7 @@ class ParetoResult(Result):
         )
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError(f"weights must be at least 0, and not all 0, unlike {weights}")
-        points = np.nan_to_num(signs * self.fun) / 4  # a difference of these cannot overflow
-        if not len(points):
-            return np.empty(0)
-        return (points.max(axis=0) - points) / np.ptp(points, axis=0).clip(1e-300) @ weights
+        return scaled(-(signs * self.fun)) @ weights if len(self.fun) else np.empty(0)
 
     def hypervolume(self, reference: Any) -> float:
         """The volume between the front and a point of worse values; 0 if nothing is feasible."""

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from linkmix.api import progress
 from linkmix.api.checkpoint import Identity, check_space, confirm_best, refuse, retry_failures
-from linkmix.api.concluding import result_of
+from linkmix.api.concluding import connect, result_of
 from linkmix.api.notice import StopNotice
 from linkmix.api.options import Options
 from linkmix.api.pareto_result import ParetoResult
@@ -122,6 +122,8 @@ def _resume(
     if difference and not valued:  # the objective was repaired
         journal.forget_if_all_failed()
     journal.update(**identity.settings())
+    if journal.settings.get("winner") and not plan.noisy:
+        journal.update(winner=None)
     stack.callback(identity.note_state, journal)
 
     def note_state_once() -> None:  # in case the run is killed
@@ -136,11 +138,8 @@ def _resume(
 
 def _watch(session: Session, options: Options, stack: ExitStack) -> None:
     """Connect what the user sees of the run while it lasts."""
-    ledger, callback = session.ledger, options.callback
-    if callback:
-        ledger.on_news = lambda: (
-            session.history.archive.found and callback(result_of(session, options.target))
-        )
+    ledger = session.ledger
+    connect(session, options.callback, options.target)
     if options.progress is not False and ledger.limits.patience < NO_LIMIT:
         ledger.on_tick.append(StopNotice(ledger).tick)
     if progress.wanted(options.progress):

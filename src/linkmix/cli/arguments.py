@@ -65,8 +65,7 @@ def load_problem(
     if format is not None or index is not None:
         raise InputError(f"--format and --index apply to files, and {source} is generated")
     problem = generated(source)
-    if direction not in (None, problem.direction):
-        problem.direction, problem.optimum, problem.best_solution = str(direction), None, None
+    problem.redirect(direction)
     return problem
 
 

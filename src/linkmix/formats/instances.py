@@ -62,8 +62,7 @@ def read_problem(
         raise text.error("the file is empty, or holds only comments")
     format = format or _infer_format(text)
     problem = _read(text, format)
-    if direction is not None and direction != problem.direction:
-        problem.direction, problem.optimum, problem.best_solution = direction, None, None
+    problem.redirect(direction)
     problem.format, problem.name = format, Path(path).name
     return problem
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,10 +74,14 @@ def holds_only(path: FilePath, columns: list) -> bool:
     ours = {*map(folded, columns)}
 
     def bare(sheet: Sheet) -> bool:
-        rows = [row for _, row in sheet.rows]
-        header = [*map(folded, rows[0])] if rows else []
-        cells = (pair for row in rows for pair in zip_longest(header, row))
-        return all(is_blank(cell) or name in ours for name, cell in cells)
+        rows = (row for _, row in sheet.rows)
+        header = next(rows, ())
+        names = [*map(folded, header)]
+        cells = (pair for row in chain([header], rows) for pair in zip_longest(names, row))
+        return all(
+            is_blank(cell) or (name in ours and not (sheet.delimiter and cell.startswith("=")))
+            for name, cell in cells
+        )
 
     if is_workbook(path):
         return all(map(bare, read_sheets(path))) and not holds_more_than_values(path)

@@ -12,6 +12,12 @@ from linkmix.objective import Outcome
 MAX_FRONT = 10_000  # solutions
 
 
+def scaled(points: np.ndarray) -> np.ndarray:
+    """The points with each objective running from 0 to 1."""
+    points = np.nan_to_num(points) / 4  # a difference of these cannot overflow
+    return (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(1e-300)
+
+
 class Member(NamedTuple):
     genes: np.ndarray
     outcome: Outcome
@@ -44,8 +50,8 @@ class Front:
 
     def nearest(self, point: int, count: int) -> np.ndarray:
         """The points nearest to one, with each objective scaled to its range; that one included."""
-        finite = np.nan_to_num(self.points) / 4  # a difference of these cannot overflow
-        apart = np.abs((finite - finite[point]) / np.ptp(finite, axis=0).clip(1e-300)).sum(axis=1)
+        points = scaled(self.points)
+        apart = np.abs(points - points[point]).sum(axis=1)
         return np.argsort(apart, kind="stable")[:count]
 
     def dominates(self, violation: float, point: np.ndarray) -> bool:

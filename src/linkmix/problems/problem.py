@@ -43,6 +43,11 @@ class Problem:
         directions = [self.direction] if isinstance(self.direction, str) else self.direction
         return tuple(1.0 if each == "max" else -1.0 for each in directions)
 
+    def redirect(self, direction: str | None) -> None:
+        """Take this direction, if one is given. An optimum of the other direction is forgotten."""
+        if direction not in (None, self.direction):
+            self.direction, self.optimum, self.best_solution = direction, None, None
+
     def __call__(self, x: Any) -> float:
         raise NotImplementedError
 

@@ -93,6 +93,8 @@ def _is_bit(value: Any) -> bool:
 
 
 def _bits_in(returned: Any) -> list[int]:
+    if type(returned) is bool:  # the usual case, and repairs call a rule very often
+        return []
     return [place for place, each in enumerate(_listed(returned)) if _is_bit(each)]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from linkmix.errors import InputError, whole_number
+from linkmix.errors import InputError, check_switch, whole_number
 from linkmix.tolerance import EXACT
 
 MAX_VALUES = 32_767
@@ -54,7 +54,7 @@ class Choice:
             raise InputError(
                 f"there must be 1 to {MAX_VALUES:,} choices; for more, use linkmix.Integer or Real"
             )
-        _check_switch("ordered", self.ordered)
+        check_switch("ordered", self.ordered)
         object.__setattr__(self, "values", values)
         if self.ordered is None:
             object.__setattr__(self, "ordered", self._numeric)
@@ -147,7 +147,7 @@ class Real:
     def __post_init__(self) -> None:
         for name in ("low", "high") if self.step is None else ("low", "high", "step"):
             object.__setattr__(self, name, self._checked(name, getattr(self, name)))
-        _check_switch("log", self.log)
+        check_switch("log", self.log)
         if not 0 <= self.high - self.low < math.inf:
             raise InputError(
                 f"a range must go up from its min to its max, not from {self.low} to {self.high}"
@@ -247,11 +247,6 @@ def _points(low: float, high: float, step: float | None, log: bool) -> np.ndarra
     if step is None:
         rounded[-1] = high
     return np.unique(rounded.clip(low, high)) + 0.0  # no negative zero
-
-
-def _check_switch(name: str, setting: Any) -> None:
-    if setting not in (None, True, False):
-        raise InputError(f"{name} must be true or false, not {setting!r:.80}")
 
 
 def as_variable(given: Any) -> Variable:

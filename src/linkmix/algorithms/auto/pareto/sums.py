@@ -8,6 +8,7 @@ from linkmix.algorithms.auto.incumbent import Incumbent
 from linkmix.algorithms.auto.probing.polynomial import Term
 from linkmix.algorithms.gray_box import search_model
 from linkmix.algorithms.selection import farthest_first
+from linkmix.history.front import scaled
 from linkmix.problems.sums import Conjunctions, flatten
 from linkmix.space.moves import mutate
 
@@ -118,5 +119,5 @@ def _undominated(rows: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _coarse_to_fine(points: np.ndarray) -> list[int]:
     """An order that begins in the middle of the front, and covers it ever more finely."""
-    points = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(_TINY)
+    points = scaled(points)
     return farthest_first(points, int(points.prod(axis=1).argmax()), len(points), norm=1)
