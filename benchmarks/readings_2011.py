@@ -1,6 +1,6 @@
 """The verdicts that go against the 2011 paper, under other readings of its text.
 
-    python benchmarks/readings_2011.py DIR trap5|NK-S1 [--claim TEXT] [--reading TEXT]
+    python benchmarks/readings_2011.py DIR trap5|NK-S1 [--workers N]
 
 It prints a table of each such verdict under each reading. DIR keeps the runs, so the same command
 resumes. Verdicts on time are left out, since they depend on the implementation.
@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import chain
 
 import numpy as np
+from peer import header, row
 
 from linkmix.algorithms import GOMEA, tournament
 from linkmix.engine import evaluate
@@ -19,29 +20,21 @@ from linkmix.problems import NK, TableSum
 from linkmix.problems.benchmarks import _best_rows
 from linkmix.studies import run_study
 from linkmix.studies.paper2011.claims import CLAIMS, EVALUATIONS, N
-from linkmix.studies.paper2011.experiment import PAPER, PROBLEMS
+from linkmix.studies.paper2011.experiment import PAPER, PROBLEMS, SIZES
 from linkmix.studies.paper2011.variants import ALGORITHMS
 from linkmix.studies.study import Generated
 
+# Each verdict's measure, and the largest size at which ten readings are affordable.
 AGAINST = {
-    "trap5": {
-        "LT-GOMEA beats MPM-GOMEA": EVALUATIONS,
-        "GOM-EA/LS needs a slightly smaller population than LT-GOMEA": N,
-    },
+    "trap5": {"LT-GOMEA beats MPM-GOMEA": (EVALUATIONS, 200)},
     "NK-S1": {
-        "GLS is no substantial gain over the GA": EVALUATIONS,
-        "GLS U-E-HC1 is the best of these": EVALUATIONS,
-        "Where its model cannot fit, ECGA is worse than the GA": EVALUATIONS,
-        "Univariate climbing does not make ECGA scale better": "evaluations growth",
-        "MPM-GOMEA's population is only a little larger than that of ECGLS MPM-G-HC1": N,
-        "Along the tree, HC1 beats HC": EVALUATIONS,
-        "Climbing along the tree needs a far larger population": N,
-        "GOM-EA/LS needs no smaller population": N,
-        "GOM-EA/LS is slightly worse than LT-GOMEA": EVALUATIONS,
-        "For PLS, HC beats HC1": EVALUATIONS,
+        "GLS is no substantial gain over the GA": (EVALUATIONS, 25),
+        "Where its model cannot fit, ECGA is worse than the GA": (EVALUATIONS, 25),
+        "GOM-EA/LS needs no smaller population": (N, 35),
+        "GOM-EA/LS is slightly worse than LT-GOMEA": (EVALUATIONS, 35),
+        "For PLS, HC beats HC1": (EVALUATIONS, 25),
     },
 }
-SIZES = {"trap5": [20, 25, 35, 50, 70, 100], "NK-S1": [10, 15, 20, 25, 35]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,43 +121,34 @@ READINGS = {
 }
 
 
-def verdicts(
-    claims, options, change=lambda same: same, measure=EVALUATIONS, source=None, only=None
-):
-    """The claims that a reading bears on, each with its verdict."""
-    problem, as_is = options.problem, not source and measure == EVALUATIONS
-    names = {name for claim in claims for name in chain(*claim.pairs)}
-    algorithms = {name: change(ALGORITHMS[name]) for name in sorted(names)}
-    changed = {name for name in names if algorithms[name] != ALGORITHMS[name]}
-    if only not in (None, problem):
-        return
-    claims = [c for c in claims if not (as_is and changed) or changed & {*chain(*c.pairs)}]
-    needed = {name: algorithms[name] for claim in claims for name in chain(*claim.pairs)}
-    problems, sizes = {problem: source or PROBLEMS[problem]}, options.sizes or SIZES[problem]
-    study = replace(PAPER, algorithms=needed, problems=problems, sizes=sizes)
+def verdict(claim, options, change=None, measure=EVALUATIONS, source=None, only=None):
+    """The claim's verdict under a reading, or nothing if the reading does not bear on it."""
+    problem, largest = options.problem, AGAINST[options.problem][claim.text][1]
+    algorithms = as_is = {name: ALGORITHMS[name] for name in chain(*claim.pairs)}
+    if change and (algorithms := {name: change(as_is[name]) for name in as_is}) == as_is:
+        return ""
+    if only not in (None, problem) or (measure != EVALUATIONS and claim.measure == N):
+        return ""
+    problems = {problem: source or PROBLEMS[problem]}
+    sizes = [size for size in SIZES if size <= largest]
+    study = replace(PAPER, algorithms=algorithms, problems=problems, sizes=sizes)
     results = run_study(study, options.folder, workers=options.workers)
-    for claim in claims:
-        if measure == EVALUATIONS or claim.measure != N:
-            measured = claim._replace(measure=claim.measure.replace(EVALUATIONS, measure))
-            yield claim, measured.judge(results, problem)
+    measured = claim._replace(measure=claim.measure.replace(EVALUATIONS, measure))
+    return str(measured.judge(results, problem)).partition(" (up to")[0]
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("folder")
     parser.add_argument("problem", choices=AGAINST)
-    parser.add_argument("--claim", default="", help="only those that contain this text")
-    parser.add_argument("--reading", default="", help="only those that contain this text")
-    parser.add_argument("--sizes", type=int, nargs="+")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     against = AGAINST[options.problem]
-    claims = [c for c in chain(*CLAIMS.values()) if against.get(c.text) == c.measure]
-    claims = [claim for claim in claims if options.claim in claim.text]
-    print("| Reading | Claim | Expected | Verdict |\n|---|---|---|---|")
-    for name in (name for name in READINGS if options.reading in name):
-        for claim, verdict in verdicts(claims, options, **READINGS[name]):
-            print(f"| {name} | {claim.text} | {claim.expected} | {verdict} |", flush=True)
+    claims = [c for c in chain(*CLAIMS.values()) if c.measure in against.get(c.text, ())]
+    header("Reading", *(f"{c.text} ({c.expected}; l ≤ {against[c.text][1]})" for c in claims))
+    for name, reading in READINGS.items():
+        if any(cells := [verdict(claim, options, **reading) for claim in claims]):
+            row(name, *cells)
 
 
 if __name__ == "__main__":
