@@ -42,7 +42,6 @@ class OtherGOMEA(GOMEA):
     counts_copies: bool = False  # a copy that changes nothing is evaluated too
     selects_first: bool = False  # the first model is learned after a tournament, as later ones are
     with_replacement: bool = False
-    climbs_offspring: bool = False  # the gene pool of local search is the mixed population
 
     def start(self, run, size):
         deme = yield from super().start(run, size)
@@ -59,8 +58,7 @@ class OtherGOMEA(GOMEA):
             copies = len(parents) * len(mixed) - (run.evaluations - before)
             yield from evaluate(parents.solutions[np.zeros(copies, int)])
         if search:
-            pool = offspring if self.climbs_offspring else parents
-            offspring = yield from search.improve(run, offspring, family, pool.solutions)
+            offspring = yield from search.improve(run, offspring, family, parents.solutions)
         if not self.with_replacement:
             return tournament(offspring, len(offspring), 2, run.rng)
         first, second = run.rng.integers(0, len(offspring), (2, len(offspring)))
@@ -71,17 +69,12 @@ class OtherGOMEA(GOMEA):
 
 def gomea_with(**settings):
     def change(algorithm):
-        climbs = "climbs_offspring" not in settings or climbs_genepool(algorithm)
-        if not isinstance(algorithm, GOMEA) or not climbs:
+        if not isinstance(algorithm, GOMEA):
             return algorithm
         own = {field.name: getattr(algorithm, field.name) for field in fields(algorithm)}
         return OtherGOMEA(**own, **settings)
 
     return change
-
-
-def climbs_genepool(algorithm):
-    return algorithm.local_search and algorithm.local_search.climbing.instances == "genepool"
 
 
 def accepting_ties(algorithm):
@@ -112,10 +105,6 @@ READINGS = {
     "GOMEA selects before its first model": {"change": gomea_with(selects_first=True)},
     "GOMEA's tournaments have replacement": {"change": gomea_with(with_replacement=True)},
     "mixing keeps ties": {"change": accepting_ties, "only": "trap5"},
-    "the gene pool is the offspring": {
-        "change": gomea_with(climbs_offspring=True),
-        "only": "NK-S1",
-    },
     "all runs share one instance": {"source": Generated("nk", {"seed": 0}), "only": "NK-S1"},
     "all windows share one table": {"source": one_table, "only": "NK-S1"},
 }
