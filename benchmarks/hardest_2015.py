@@ -1,6 +1,6 @@
 """How the gain of a pruned offline tree varies among hardest instances.
 
-    python benchmarks/hardest_2015.py CHECKPOINT [--suites 5] [--budget 1e9] [--workers N]
+    python benchmarks/hardest_2015.py CHECKPOINT [--suites 7] [--budget 1e9] [--workers N]
 
 Each suite is 100 further NK-S1 instances, whose hardest is chosen as `linkmix reproduce 2015`
 chooses it. The same command resumes.
@@ -35,7 +35,7 @@ def measure(experimenter, seeds, length, budget):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("checkpoint")
-    parser.add_argument("--suites", type=int, default=5)
+    parser.add_argument("--suites", type=int, default=7)
     parser.add_argument("--length", type=int, default=25)
     parser.add_argument("--budget", type=float, default=1e9)
     parser.add_argument("--workers", type=int)

@@ -60,7 +60,7 @@ def important_sets(kind: str, length: int) -> Sets:
 
 def measure(experimenter: Experimenter, case: Case, instances: int, runs: int) -> CaseResult:
     kind, length = case.kind, case.length
-    suite = [_instance(kind, length, seed) for seed in range(instances if kind in RANDOM else 1)]
+    suite = [instance_of(kind, length, seed) for seed in range(instances if kind in RANDOM else 1)]
     hardest = analyses.hardest(experimenter, suite, _SEED)
     instance = suite[hardest]
 
@@ -85,7 +85,7 @@ def _overlap(
     return np.nanmean(present[:, lasting], axis=0).tolist()
 
 
-def _instance(kind: str, length: int, seed: int) -> Instance:
+def instance_of(kind: str, length: int, seed: int) -> Instance:
     problem = generate(kind, length, seed)
     optimum = analyses.maximum_cut(problem) if isinstance(problem, MaxCut) else problem.optimum
     assert optimum is not None
