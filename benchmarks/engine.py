@@ -15,6 +15,8 @@ import linkmix
 from linkmix.formats import write_problem
 from linkmix.problems import NK, MaxCut, Trap
 
+LIMIT = 100  # seconds for one run of the package
+
 
 def blind(problem, algorithm="gomea", **keywords):
     return timed(linkmix.solve, problem, algorithm=algorithm, black_box=True, **keywords)
@@ -44,12 +46,12 @@ def optimum(seeds):
             problem, theirs = case(seed)
             result, seconds = blind(problem, seed=seed)
             assert result.fun >= problem.optimum
-            statistics, their_seconds = run_gomea(theirs, seed, max_number_of_seconds=60)
+            statistics, their_seconds = run_gomea(theirs, seed, max_number_of_seconds=LIMIT)
             runs.append((result.nfev, statistics["evaluations"][-1], seconds, their_seconds))
         n, their_n, s, their_s = medians(runs)
-        row(
-            name, f"{n:,.0f}", f"{their_n:,.0f}", f"{s:.3g}", f"{their_s:.3g}", f"{their_s / s:.1f}"
-        )
+        over = "over " * bool(their_s >= LIMIT)
+        times = f"{s:.3g}", f"{over}{their_s:.3g}", f"{over}{their_s / s:.1f}"
+        row(name, f"{n:,.0f}", f"{over}{their_n:,.0f}", *times)
 
 
 def overhead(seeds, length=100, evaluations=100_000):
