@@ -84,8 +84,8 @@ class Sum(CompiledProblem):
             return Evaluator(evaluate_sum, terms)
         windows = self.members.reshape(-1, terms.arity)
         shift = int(windows[1, 0]) if len(windows) > 1 else 0
-        first = (windows[0] == np.arange(terms.arity)).all()
-        if first and 0 < shift <= terms.arity and (np.diff(windows, axis=0) == shift).all():
+        slides = 0 < shift <= terms.arity and (np.diff(windows, axis=0) == shift).all()
+        if slides and (windows[0] == np.arange(terms.arity)).all():
             return Evaluator(evaluate_bit_windows(terms.arity, shift), terms)
         return Evaluator(evaluate_bit_tables(terms.arity), terms)
 
