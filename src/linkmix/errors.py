@@ -49,8 +49,8 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
     return number
 
 
-def check_switch(name: str, value: Any, optional: bool = True) -> None:
-    if value not in (True, False) and not (optional and value is None):
+def check_switch(name: str, value: Any) -> None:
+    if value not in (None, True, False):
         raise InputError(f"{name} must be true or false, not {value!r:.80}")
 
 

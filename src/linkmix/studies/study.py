@@ -14,7 +14,7 @@ from linkmix.api.options import Options
 from linkmix.api.planning import check_objectives
 from linkmix.engine.ledger import NO_LIMIT
 from linkmix.engine.run import max_population
-from linkmix.errors import InputError, check_switch, one_of, whole_number
+from linkmix.errors import InputError, one_of, whole_number
 from linkmix.fingerprint import fingerprint, release
 from linkmix.problems import GENERATORS, Problem, generate
 from linkmix.problems.foreign import as_problem
@@ -85,7 +85,8 @@ class Study:
         if not isinstance(self.precision, int | float) or not 0 <= self.precision <= 1:
             raise InputError(f"precision must be from 0 to 1, not {self.precision!r:.80}")
         for name in ("minimal_population", "whole_generations", "black_box", "cache"):
-            check_switch(name, getattr(self, name), optional=False)
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r:.80}")
         Options(**self._options())
 
     def cells(self) -> list[Cell]:
