@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import linkmix
 from linkmix import Choice, Integer, Real
+from linkmix.surrogates.process import GaussianProcess
 
 
 def trials(objective, space, **keywords):
@@ -122,3 +123,19 @@ def test_the_threads_of_blas_make_no_difference():
             )
 
     np.testing.assert_equal(run(1), run(2))
+
+
+@pytest.mark.parametrize(
+    "objective", [lambda x: x @ np.arange(14) ** 3 % 97, lambda x: -int(x[:4].all())]
+)
+def test_the_rounding_of_another_processor_changes_no_trial(objective, monkeypatch):
+    def rounded_otherwise(method):
+        return lambda *args: (exact := method(*args)) + rng.normal(0, 1e-14, exact.shape)
+
+    rng, settings = np.random.default_rng(0), {"seed": 1, "max_evaluations": 60}
+    expected = trials(objective, 14, **settings)
+    for name in ("predict", "observe"):
+        monkeypatch.setattr(
+            GaussianProcess, name, rounded_otherwise(getattr(GaussianProcess, name))
+        )
+    assert np.array_equal(trials(objective, 14, **settings), expected)

@@ -78,23 +78,43 @@ def test_only_one_file_uses_the_private_names_of_numba():
     assert users == ["numba_internals.py"]
 
 
-@pytest.mark.parametrize("as_kernel", [False, True])
-def test_stored_code_is_reused_exactly_while_its_stamp_stays(tmp_path, as_kernel):
+def test_no_compiled_function_takes_a_whole_power():
+    """Numba compiles `x**2` once in a process, with the rounding options of its first user."""
+    function = re.compile(r"^ *@(?:jit|jit_sums|helper|kernel)\n.*?(?=\n\n\n|\Z)", re.M | re.S)
+    texts = (path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    compiled = [each for text in texts for each in function.findall(text)]
+    assert len(compiled) > 100
+    assert [each for each in compiled if re.search(r"(?<!\b2)\*\* ?\d", each)] == []
+
+
+@pytest.fixture(params=["function", "kernel"])
+def stored(request, tmp_path):
+    """Compiles or loads a function that returns a value. Gives its value, and whether it loaded."""
     (tmp_path / "constant.py").write_text("def function(): return VALUE")
 
     def run(value, stamp):
         function = runpy.run_path(tmp_path / "constant.py", run_name=__name__)["function"]
         function = FunctionType(function.__code__, {"VALUE": value, "__name__": __name__})
-        signature = (), numba.int64
+        signature, as_kernel, misses = ((), numba.int64), request.param == "kernel", []
         compiled = c_function(function, signature, {}) if as_kernel else numba.njit(function)
         keep_on_disk(compiled, stamp, on_miss=lambda: misses.append(value))
         if as_kernel:
             compiled.compile()
-        return compiled.ctypes() if as_kernel else compiled()
+        return compiled.ctypes() if as_kernel else compiled(), not misses
 
-    misses = []
-    assert [run(1, "a"), run(2, "a"), run(3, "b")] == [1, 1, 3]
-    assert misses == [1, 3]
+    return run
+
+
+def test_stored_code_is_reused_exactly_while_its_stamp_stays(stored):
+    assert [stored(1, "a"), stored(2, "a"), stored(3, "b")] == [(1, False), (1, True), (3, False)]
+
+
+def test_a_kill_between_index_and_code_does_not_revive_older_code(stored, monkeypatch):
+    stored(1, "a")
+    with monkeypatch.context() as patch:
+        patch.setattr("numba.core.caching.IndexDataCacheFile._save_data", lambda *_: None)
+        stored(2, "b")
+    assert [stored(2, "b"), stored(2, "b")] == [(2, False), (2, True)]
 
 
 def test_a_renamed_attribute_of_numba_is_an_error():

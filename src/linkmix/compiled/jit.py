@@ -16,14 +16,15 @@ import numpy as np
 from numba import types
 
 from linkmix.compiled.interrupts import hold_signals_while_compiling
-from linkmix.compiled.numba_internals import NO_ALLOCATION, c_function, keep_on_disk
+from linkmix.compiled.numba_internals import NO_ALLOCATION, InlineOnly, c_function, keep_on_disk
 from linkmix.compiled.sources import stamp
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 INTERPRETED = bool(numba.config.DISABLE_JIT)
 interpreted_kernels: dict[int, Callable[..., int]] = {}  # by what stands for their address
-_OPTIONS = {"error_model": "numpy"}
+# Unless `fastmath` is given, a function takes it from its first caller.
+_OPTIONS = {"error_model": "numpy", "fastmath": False}
 
 hold_signals_while_compiling()
 
@@ -32,7 +33,7 @@ def jit(function: F, **options: Any) -> F:
     """Compile a function of arrays and numbers that Python calls. It releases the GIL."""
     if INTERPRETED:
         return _with_silent_overflow(function)
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS | options)(function)
     _store(dispatcher, _stamp_of(function))
     return dispatcher
 
@@ -44,10 +45,8 @@ def jit_sums(function: F) -> F:
 
 def helper(function: F) -> F:
     """Compile a function that only compiled code calls. It cannot allocate arrays."""
-    options = _OPTIONS | NO_ALLOCATION
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **options)(
-        function
-    )
+    inlined = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return numba.njit(pipeline_class=InlineOnly, **inlined, **_OPTIONS, **NO_ALLOCATION)(function)
 
 
 class Kernel:

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.ccallback import CFunc
 from numba.core.cgutils import create_struct_proxy, intp_t, voidptr_t
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.errors import NumbaError
 from numba.core.event import Event, Listener, register
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
@@ -22,6 +24,7 @@ __all__ = [
     "NO_ALLOCATION",
     "AttributeTemplate",
     "Event",
+    "InlineOnly",
     "Listener",
     "NumbaError",
     "array_view",
@@ -40,6 +43,29 @@ COMPILER_LOCK, COMPILER_PASS = "numba:compiler_lock", "numba:run_pass"  # kinds 
 NO_ALLOCATION = {"_nrt": False}  # an option that also removes all reference counting
 
 
+class _Unassembled(JITCodeLibrary):
+    """Code that its callers link in, and then optimize and assemble as a part of their own."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # a copy, which keeps the functions
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM emits no code for it
+        super()._finalize_specific()
+
+
+class InlineOnly(Compiler):
+    """A pipeline for helpers. Numba's own makes machine code of each, which nothing would run."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def c_function(function: Callable[..., Any], signature: tuple, options: dict[str, Any]) -> Any:
     """Like `numba.cfunc`, but compiling waits for `compile`, so that a cache can be set first."""
     return CFunc(function, signature, locals={}, options=options)
@@ -50,6 +76,21 @@ def array_view(context: Any, builder: Any, kind: Any, **layout: Any) -> Any:
     array = context.make_array(kind)(context, builder)
     context.populate_array(array, meminfo=None, **layout)
     return array._getvalue()
+
+
+class _LabelledFiles(IndexDataCacheFile):
+    """Each file says what it was compiled from.
+
+    Numba writes its index first, and numbers the files in turn. So after a kill, or while another
+    process compiles, the index can point to the code of older sources or of other argument types.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, ((self._source_stamp, key), data))
+
+    def load(self, key: Any) -> Any:
+        stored = super().load(key)
+        return stored[1] if stored and stored[0] == (self._source_stamp, key) else None
 
 
 def keep_on_disk(compiled: Any, stamp: str, on_miss: Callable[[], None]) -> None:
@@ -66,7 +107,8 @@ def keep_on_disk(compiled: Any, stamp: str, on_miss: Callable[[], None]) -> None
             return loaded
 
     cache = Cache(compiled.__wrapped__)
-    _replace(cache._cache_file, "_source_stamp", (stamp, numba.config.BOUNDSCHECK))
+    place = cache.cache_path, cache._impl.filename_base
+    _replace(cache, "_cache_file", _LabelledFiles(*place, (stamp, numba.config.BOUNDSCHECK)))
     _replace(compiled, "_cache", cache)
 
 

@@ -9,9 +9,20 @@ import math
 
 import numpy as np
 
-from linkmix.compiled import jit_sums
+from linkmix.compiled import helper, jit_sums
 
 _LEAST_VARIANCE = 1e-12  # rounding can take a variance below zero
+_DECIMALS = 6  # that count in a comparison; rounding errors are far smaller
+
+
+def coarse(values: np.ndarray) -> np.ndarray:
+    """The values as they are compared. Many tie, and a processor's rounding must not order them."""
+    return values.round(_DECIMALS)
+
+
+@helper
+def _along_column(own: float, other: float) -> float:
+    return min((own - other) * (own - other), 1.0)
 
 
 @jit_sums
@@ -26,7 +37,7 @@ def distances(points: np.ndarray, known: np.ndarray, weights: np.ndarray, out: n
     for column in range(len(weights)):
         weight, base, others = weights[column], points[0, column], known[column]
         for j in range(count):
-            first[j] += weight * min((base - others[j]) ** 2, 1.0)
+            first[j] += weight * _along_column(base, others[j])
     for i in range(1, len(points)):
         row = out[i]
         for j in range(count):
@@ -36,7 +47,7 @@ def distances(points: np.ndarray, known: np.ndarray, weights: np.ndarray, out: n
             if own != base:
                 weight, others = weights[column], known[column]
                 for j in range(count):
-                    change = min((own - others[j]) ** 2, 1.0) - min((base - others[j]) ** 2, 1.0)
+                    change = _along_column(own, others[j]) - _along_column(base, others[j])
                     row[j] += weight * change
 
 
@@ -64,7 +75,7 @@ def extend_root(root: np.ndarray, covariances: np.ndarray, noise: float) -> None
                 whitened += row[j] * own[j]
             for j in range(i + 1):
                 new[j] -= whitened * row[j]
-            variance -= whitened**2
+            variance -= whitened * whitened
         new[n] = 1.0
         scale = 1 / math.sqrt(max(variance, noise))
         for j in range(n + 1):
@@ -81,7 +92,7 @@ def solve(root: np.ndarray, values: np.ndarray, out: np.ndarray) -> float:
             whitened += row[j] * values[j]
         for j in range(i + 1):
             out[j] += whitened * row[j]
-        total += whitened**2
+        total += whitened * whitened
     return total / len(values)
 
 
@@ -112,8 +123,10 @@ def posterior(
                 a0, b0, c0, d0 = a0 + u * a[j], b0 + u * b[j], c0 + u * c[j], d0 + u * d[j]
                 a1, b1, c1, d1 = a1 + v * a[j], b1 + v * b[j], c1 + v * c[j], d1 + v * d[j]
             both = i + 1 < count
-            left_a, left_b = left_a - a0**2 - both * a1**2, left_b - b0**2 - both * b1**2
-            left_c, left_d = left_c - c0**2 - both * c1**2, left_d - d0**2 - both * d1**2
+            left_a -= a0 * a0 + both * a1 * a1
+            left_b -= b0 * b0 + both * b1 * b1
+            left_c -= c0 * c0 + both * c1 * c1
+            left_d -= d0 * d0 + both * d1 * d1
         for k, left in enumerate((left_a, left_b, left_c, left_d)):
             out[1, places[k]] = math.sqrt(amplitude * max(left, _LEAST_VARIANCE))
     for i in range(last + 1):
@@ -153,10 +166,10 @@ def likelihood_gradient(
         for j in range(i):
             by_offset += pull[j]
             by_slope -= pull[j] * row[j]
-            pull[j] *= -slope - 1 / (1 + row[j]) ** 2
+            pull[j] *= -slope - 1 / ((1 + row[j]) * (1 + row[j]))
         for column in range(len(out)):
             others, own, total = known[column], known[column, i], 0.0
             for j in range(i):
-                total += pull[j] * min((own - others[j]) ** 2, 1.0)
+                total += pull[j] * _along_column(own, others[j])
             out[column] += total
     return by_slope, by_offset + by_noise, by_noise

@@ -9,6 +9,7 @@ import numpy as np
 
 from linkmix.compiled import jit
 from linkmix.space import GENE, Space
+from linkmix.surrogates.algebra import coarse
 
 _NEIGHBOURS = 96  # single changes to the best solution that are considered, at most
 _PARENTS = 24  # of the best solutions
@@ -84,7 +85,7 @@ class Candidates:
             if not len(pool):
                 return self.spread(ranked)
             losses = _penalties(pool, centre, self._stepping, _LOCALITY) - worth(pool)
-            parents = pool = pool.take(losses.argsort(kind="stable")[:_SURVIVORS], axis=0)
+            parents = pool = pool.take(coarse(losses).argsort(kind="stable")[:_SURVIVORS], axis=0)
         self._survivors = pool
         return pool
 
@@ -135,8 +136,8 @@ def _cross(parents: np.ndarray, centre: np.ndarray, draws: np.ndarray, out: np.n
     """Copy a parent, cross two uniformly, or join their changes to the centre."""
     for row in range(len(out)):
         draw, child = draws[row, 0], out[row]
-        first = parents[int(len(parents) * draw[0] ** 2)]  # the better, the likelier
-        second = parents[int(len(parents) * draw[1] ** 2)] if draw[2] < _CROSSED else first
+        first = parents[int(len(parents) * draw[0] * draw[0])]  # the better, the likelier
+        second = parents[int(len(parents) * draw[1] * draw[1])] if draw[2] < _CROSSED else first
         joined, coins = draw[2] < _CROSSED / 2, int(draw[3] * 2**53)
         for v in range(len(child)):
             taken = first[v] == centre[v] if joined else coins >> v % 53 & 1 == 1

@@ -6,6 +6,7 @@ from scipy.special import log_ndtr
 from linkmix.history import Rows
 from linkmix.space import GENE, Space
 from linkmix.surrogates.acquisition import log_expected_improvement
+from linkmix.surrogates.algebra import coarse
 from linkmix.surrogates.encoding import Encoding
 from linkmix.surrogates.process import GaussianProcess
 from linkmix.surrogates.targets import BENDS, warped, with_limit
@@ -86,7 +87,7 @@ class ScoreModel:
 
     def _set_goal(self, own: Rows, targets: list[np.ndarray], means: np.ndarray) -> None:
         """`means` are the first objective's, which leave out the noise."""
-        order = np.lexsort((-means, -own.scores[:, 0]))
+        order = np.lexsort((-coarse(means), -own.scores[:, 0]))
         self.ranked, self._best = own.genes[order], means[order[0]]
 
     def _raise_goal(self, means: np.ndarray) -> None:

@@ -52,9 +52,9 @@ def _keep_distances(
         if values[i] > floor:
             # Halves cannot overflow.
             lead = (values[i] / 2 - floor / 2 + _TINY) / (top / 2 - floor / 2 + _TINY)
-            wanted, count = wanted + (scores[i] - level) ** 2, count + 1
+            wanted, count = wanted + (scores[i] - level) * (scores[i] - level), count + 1
             scores[i] = math.log1p(bend * lead) / bend
-            found, slopes = found + scores[i] ** 2, slopes - bend * scores[i]
+            found, slopes = found + scores[i] * scores[i], slopes - bend * scores[i]
     for i in range(len(values)):
         if values[i] > floor:
             scores[i] = level + scores[i] * math.sqrt(wanted / found)
