@@ -103,8 +103,11 @@ def test_products_are_orthonormal_and_become_tables(order):
 def test_probing_solves_a_chain_of_tables(curve, batch_size):
     problem = NK(40, seed=3)
     target = curve(problem.optimum - 1e-5)
-    count = evaluations(lambda x: curve(problem(x)), 40, target, batch_size=batch_size, seed=2)
-    assert count < 2500
+    counts = [
+        evaluations(lambda x: curve(problem(x)), 40, target, batch_size=batch_size, seed=seed)
+        for seed in range(3)
+    ]
+    assert np.median(counts) < 2500
 
 
 def test_terms_of_very_different_size_are_all_found():

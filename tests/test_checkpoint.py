@@ -304,6 +304,16 @@ def test_the_journal_of_a_noisy_run_gives_its_result(tmp_path):
     assert linkmix.read_journal(path).fun > 20  # the earlier winner is out of date
 
 
+def test_a_noisy_runs_winner_stands_until_something_is_told(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "run"
+    keywords = {"noisy": True, "max_evaluations": 300, "algorithm": "p3", "checkpoint": path}
+    result = linkmix.maximize(lambda x: x.sum() + 2 * rng.normal(), 12, seed=1, **keywords)
+    optimizer = linkmix.Optimizer(12, checkpoint=path, trust_checkpoint=True)
+    assert linkmix.read_journal(path).fun == result.fun
+    optimizer.tell([0] * 12, 100)
+    assert linkmix.read_journal(path).fun > 20
+
+
 @pytest.mark.parametrize("more", [[], [(8,)]])
 def test_a_journal_is_data_also_with_objects_for_choices(tmp_path, more):
     layers, path = [(64,), (64, 64)], tmp_path / "run"

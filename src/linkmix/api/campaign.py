@@ -4,9 +4,9 @@ import secrets
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
-from itertools import starmap, takewhile
+from itertools import groupby, starmap, takewhile
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
@@ -118,15 +118,15 @@ class Campaign:
         new = [(None, *row) for row in unseen(data, [*self.entries, *corrected])]
         self._log([*corrected, *self._numbered(new)])
 
-    @contextmanager
-    def current(self) -> Iterator[Self]:
+    def current(self) -> AbstractContextManager[Self]:
         """Hold the journal, and catch up with what others have written to it."""
-        if self._path is None:
-            yield self
-            return
-        with closing(Journal(self._path, create=False, wait=_WAIT)) as journal:
+        return nullcontext(self) if self._path is None else self._holding(self._path)
+
+    @contextmanager
+    def _holding(self, path: Path) -> Iterator[Self]:
+        with closing(Journal(path, create=False, wait=_WAIT)) as journal:
             if journal.settings.get("id") != self.id:
-                raise InputError(f"{self._path}: this is now the journal of another optimizer")
+                raise InputError(f"{path}: this is now the journal of another optimizer")
             seen = self._revision, self._last_number
             if seen != (journal.settings.get("revision", 0), journal.last_number):
                 self._load(journal)
@@ -174,20 +174,18 @@ class Campaign:
         except BaseException:
             self._rebuild()
             raise
-        packed = b"".join([pack(self.runner.outstanding[number].genes) for number in numbers])
         last = self.asks[-1] if self.asks else None
         if numbers or not last or (last.wanted, last.told, last.packed) != (n, told, b""):
-            self._log([Ask(len(self.asks) + 1, n, told, now, packed)])
+            self._log([Ask(len(self.asks) + 1, n, told, now, self._packed(numbers))])
         self.asked_at.update(dict.fromkeys(numbers, now))
         return numbers
 
-    def tell(self, told: Sequence[Answer]) -> None:
-        """Store outcomes, all or none, and then let the search hear of them."""
-        self._log(entries := self._numbered(told))
-        for entry in entries:
-            self.asked_at.pop(entry.trial or 0, None)
-            self.runner.tell(entry.trial, entry.genes, entry.outcome)
-        self._average_replicates(entries)
+    def tell(self, trial: int | None, genes: np.ndarray, outcome: Outcome) -> None:
+        """Store an outcome, and then let the search hear of it."""
+        self._log(new := [Entry(self._numbers_taken + 1, pack(genes), outcome, trial)])
+        self.asked_at.pop(trial or 0, None)
+        self.runner.tell(trial, genes, outcome)
+        self._average_replicates(new)
 
     def _average_replicates(self, new: Sequence[Entry]) -> None:
         """Repeats that the search asked for are its own business, unless a file has them."""
@@ -207,9 +205,6 @@ class Campaign:
         self._log([*corrected, *new], withdrawn)
         self._rebuild()
 
-    def _trials(self, ask: Ask) -> np.ndarray:
-        return ask.trials(len(self.plan.space))
-
     def _rebuild(self) -> None:
         """Bring a new search to where the log ends."""
         first_ask = self.asks[0].told if self.asks else self._last_number
@@ -219,7 +214,7 @@ class Campaign:
         slow = isinstance(self.plan.algorithm, Auto) and len(self.entries) > _MAX_REPLAYED
         if (slow and self.asks) or not self._replay(told):
             self._resume_from_history(told)
-        times = [ask.time for ask in self.asks for _ in self._trials(ask)]
+        times = [ask.time for ask in self.asks for _ in ask.trials(len(self.plan.space))]
         self.asked_at = {number: times[number - 1] for number in self.runner.outstanding}
         self.session.ledger.replaying = False
         connect(self.session, self.options.callback, self.options.target)
@@ -235,19 +230,22 @@ class Campaign:
         self._start()
         runner = self.runner = AskedRunner(self.session)
         events: list[Any] = sorted([*told, *self.asks], key=_order)
-        new: list[Entry] = []
-        for event in events:
-            if isinstance(event, Entry):
-                runner.tell(event.trial, event.genes, event.outcome)
-                new.append(event)
-                continue
-            self._average_replicates(new)
-            new.clear()
-            numbers = runner.ask(event.wanted, most=len(self._trials(event)) or None)
-            if event.packed != b"".join([pack(runner.outstanding[n].genes) for n in numbers]):
+        for kind, (*calls,) in groupby(events, type):
+            if kind is Entry:
+                for entry in calls:
+                    runner.tell(entry.trial, entry.genes, entry.outcome)
+                self._average_replicates(calls)
+            elif not all(map(self._asks_again, calls)):
                 return False
-        self._average_replicates(new)
         return True
+
+    def _asks_again(self, ask: Ask) -> bool:
+        """Repeat an ask, and return whether it gives the same trials."""
+        most = len(ask.trials(len(self.plan.space))) or None
+        return self._packed(self.runner.ask(ask.wanted, most)) == ask.packed
+
+    def _packed(self, numbers: list[int]) -> bytes:
+        return b"".join([pack(self.runner.outstanding[number].genes) for number in numbers])
 
     def _resume_from_history(self, told: list[Entry]) -> None:
         self._start(restarts=len(self.asks) + 1)
@@ -256,7 +254,7 @@ class Campaign:
         self._average_replicates(told)
         self.session.start_from_history()
         self.runner = AskedRunner(self.session)
-        trials = [genes for ask in self.asks for genes in self._trials(ask)]
+        trials = [genes for ask in self.asks for genes in ask.trials(len(self.plan.space))]
         answered = {entry.trial for entry in told}
         self.runner.reopen(trials, answered - {None})  # type: ignore[arg-type]
 

@@ -64,17 +64,15 @@ class Optimizer:
         `seconds` is how long the evaluation took; by default, the time since it was asked for.
         """
         x = trial.x if isinstance(trial, Trial) else trial
-        constraints, objectives = (
-            () if constraints is None else constraints,
-            self._campaign.plan.objectives,
-        )
-        outcome = to_outcome(value, constraints, x, objectives=objectives)
+        constraints = () if constraints is None else constraints
         with self._campaign.current() as campaign:
             number, genes, exact = self._identify(trial)
             if seconds is None:
                 seconds = time.time() - campaign.asked_at.get(number or 0, np.nan)
-            seconds = to_number(seconds, x, "seconds")
-            campaign.tell([(number, genes, outcome._replace(seconds=seconds, exact=exact))])
+            else:
+                seconds = to_number(seconds, x, "seconds")
+            outcome = to_outcome(value, constraints, x, seconds, campaign.plan.objectives)
+            campaign.tell(number, genes, outcome._replace(exact=exact) if exact else outcome)
         if isinstance(trial, Trial):
             self._answered.pop(trial.number, None)
         elif number:

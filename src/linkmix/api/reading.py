@@ -44,7 +44,7 @@ def read(path: str | PathLike) -> Reading:
     session = Session(replace(plan, data=[(each.genes, each.outcome) for each in entries]))
     session.ledger.warned = True
     session.load_data()
-    if settings.get("winner") and not asks:
+    if settings.get("winner"):
         genes, score = settings["winner"]
         winner = Solution(np.array(genes, GENE), tuple(score))
         report(session, winner, len(session.ledger.improvements))

@@ -21,7 +21,8 @@ class Comparison(NamedTuple):
 
 def _solution(packed: bytes, outcome: Outcome) -> tuple:
     # A spreadsheet keeps 15 digits.
-    return packed, repr([f"{value:.15g}" for value in (outcome.exact or {}).values()])
+    exact = outcome.exact
+    return (packed, *[f"{value:.15g}" for value in exact.values()]) if exact else (packed,)
 
 
 def measurements_of(rows: Sequence[Row], entries: Sequence[Entry]) -> list[Entry]:

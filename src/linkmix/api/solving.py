@@ -86,6 +86,7 @@ def _solve(problem: Problem, options: Options) -> Result:
                 _watch(session, options, closing_stack)
                 execute(session, backend, journal)
                 if journal and plan.noisy:  # the best of the stored values is mostly luck
+                    journal.save()
                     genes, score = session.run.best
                     journal.update(winner=[genes.tolist(), score])
         except BaseException as error:
@@ -122,8 +123,6 @@ def _resume(
     if difference and not valued:  # the objective was repaired
         journal.forget_if_all_failed()
     journal.update(**identity.settings())
-    if journal.settings.get("winner") and not plan.noisy:
-        journal.update(winner=None)
     stack.callback(identity.note_state, journal)
 
     def note_state_once() -> None:  # in case the run is killed

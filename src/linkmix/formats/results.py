@@ -79,8 +79,7 @@ def holds_only(path: FilePath, columns: list) -> bool:
         names = [*map(folded, header)]
         cells = (pair for row in chain([header], rows) for pair in zip_longest(names, row))
         return all(
-            is_blank(cell) or (name in ours and not (sheet.delimiter and cell.startswith("=")))
-            for name, cell in cells
+            is_blank(cell) or (name in ours and not sheet.is_formula(cell)) for name, cell in cells
         )
 
     if is_workbook(path):

@@ -23,6 +23,10 @@ class Sheet(NamedTuple):
     delimiter: str | None = None
     title: str | None = None
 
+    def is_formula(self, cell: Any) -> bool:
+        """A workbook gives its formulas' values, so only `holds_more_than_values` finds those."""
+        return bool(self.delimiter) and cell.startswith("=")
+
 
 def read_sheets(path: FilePath) -> Iterator[Sheet]:
     """Each way to read the file. The caller knows which header it looks for."""

@@ -178,10 +178,20 @@ class Journal:
         now = perf_counter()
         if not unless_fast or now - self._added > _FAST or now - self._saved > _GROUP:
             # Ctrl-C can fall between this and the next line, and `close` then saves them again.
-            self._db.insert("evaluations", self._unsaved, replace=True)
+            self._store(self._unsaved)
             self._unsaved = []
             now = self._saved = perf_counter()
         self._added = now
+
+    def _store(self, rows: list[tuple]) -> None:
+        if rows:
+            self._outdate_winner()
+            self._db.insert("evaluations", rows, replace=True)
+
+    def _outdate_winner(self) -> None:
+        """The winner of a noisy run stands only while the evaluations stay as they were."""
+        if self.settings.get("winner"):
+            self.update(winner=None)
 
     def append(
         self, events: Iterable[Entry | Ask], withdrawn: Sequence[Entry], **settings: Any
@@ -191,12 +201,13 @@ class Journal:
             settings["withdrawn"] = [*self.settings.get("withdrawn", ()), *aside]
         with self._db.transaction():
             for entry in withdrawn:
+                self._outdate_winner()
                 self._db.query("DELETE FROM evaluations WHERE number = ?", entry.number)
             for event in events:
                 if isinstance(event, Ask):
                     self._db.insert("asks", [event])
                 else:
-                    self._db.insert("evaluations", [_row(event)], replace=True)
+                    self._store([_row(event)])
             self.update(**settings)
 
     def forget_if_all_failed(self) -> None:

@@ -32,7 +32,7 @@ def warped(values: np.ndarray, bend: float = BENDS[0]) -> tuple[np.ndarray, floa
     worst = max(int(_WORST * count), int(rising.searchsorted(-np.inf, "right")))
     if worst < count and rising[worst] < rising[-1] < np.inf:
         credit += _keep_distances(scores, values, rising[worst], rising[-1], bend)
-    scores, deviation = _standard(scores)
+    scores, deviation = standardized(scores)
     return scores, credit - count * math.log(deviation)
 
 
@@ -86,12 +86,12 @@ def with_limit(excesses: np.ndarray) -> tuple[np.ndarray, float]:
     scaled = np.nan_to_num(excesses.clip(-unit, unit) / unit, nan=1.0)
     scaled[(excesses > 0) & (scaled == 0)] = _TINY  # a violation stays one, however small
     limit = scaled[scaled > 0].min(initial=1.0) / 2 if (scaled == 0).any() else 0.0
-    scores, deviation = _standard(scaled)
+    scores, deviation = standardized(scaled)
     return scores, (limit - scaled.mean()) / deviation
 
 
-def _standard(values: np.ndarray) -> tuple[np.ndarray, float]:
+def standardized(values: np.ndarray) -> tuple[np.ndarray, float]:
     """The values with mean 0 and variance 1, and the deviation that they had."""
     values = values - values.sum() / len(values)
-    deviation = (values @ values / len(values)) ** 0.5 or 1.0
+    deviation = ((values * values).sum() / len(values)) ** 0.5 or 1.0
     return values / deviation, deviation

@@ -9,6 +9,7 @@ import numpy as np
 
 from linkmix.engine.noise import phases
 from linkmix.engine.runners.lanes import Flight, LanePool
+from linkmix.engine.scheduler import Scheduler
 from linkmix.engine.session import Session
 from linkmix.objective import Outcome
 from linkmix.space.moves import every_solution, mutate
@@ -22,6 +23,7 @@ _DRAWS = 200  # random solutions; if none of them is new, few are left and they 
 class Outstanding:
     genes: np.ndarray
     key: int
+    identity: bytes  # what equal solutions share, with or without a cache
     flight: Flight | None  # the lane that proposed it, while that waits for it
     abandoned: bool = False
 
@@ -35,7 +37,7 @@ class AskedRunner:
         self._session, self._ledger, self._run = session, session.ledger, session.run
         self._lanes_of = cache(partial(LanePool, session))
         self._phases = phases(session)
-        self._scheduler = next(self._phases)
+        self._begin(next(self._phases))
         self._measured = not session.plan.noisy
         self._newest_told = 0
         self._numbers: dict[bytes, list[int]] = {}  # of the outstanding trials, by their genes
@@ -49,9 +51,8 @@ class AskedRunner:
         ended = self._ledger.reason is not None or self._session.scheduler.finished
         return ended and self._measured
 
-    @property
-    def _lanes(self) -> LanePool:
-        return self._lanes_of(self._scheduler)
+    def _begin(self, scheduler: Scheduler) -> None:
+        self._scheduler, self._lanes = scheduler, self._lanes_of(scheduler)
 
     @property
     def _awaited(self) -> int:
@@ -75,24 +76,25 @@ class AskedRunner:
         return list(range(first, self.asked + 1))
 
     def _next_flight(self) -> Flight | None:
-        if self._awaited and self._awaited >= self._ledger.budget_left:
+        known, awaited = self._session.history.cache, self._awaited
+        if awaited and awaited >= self._ledger.budget_left:
             return None
-        known = self._session.history.cache
-        if known and self._numbers and known.entries + len(self._numbers) >= self._run.space.volume:
+        if self._numbers and known and known.entries + len(self._numbers) >= self._run.space.volume:
             return None  # all that is left is outstanding, and the lanes would search in vain
         while not (flight := self._lanes.next_trial()):
             ended = self._ledger.reason is not None or self._scheduler.finished
-            if self._awaited or not ended or not (scheduler := next(self._phases, None)):
-                self._measured |= ended and not self._awaited
+            if awaited or not ended or not (scheduler := next(self._phases, None)):
+                self._measured |= ended and not awaited
                 return None
-            self._scheduler = scheduler
+            self._begin(scheduler)
             self._ledger.review()
         return flight
 
     def _hand_out(self, genes: np.ndarray, flight: Flight | None) -> None:
-        number, key = self.asked + 1, self._session.history.key(genes)
-        self.asked, self.outstanding[number] = number, Outstanding(genes, key, flight)
-        self._numbers.setdefault(self._identity(genes), []).append(number)
+        number = self.asked = self.asked + 1
+        key = flight.lane.trial_key if flight else self._session.history.key(genes)
+        trial = self.outstanding[number] = Outstanding(genes, key, self._identity(genes), flight)
+        self._numbers.setdefault(trial.identity, []).append(number)
         if flight is None:
             self._lanes.reserve(key)
             self._run.in_flight[number] = genes
@@ -158,9 +160,9 @@ class AskedRunner:
             self._newest_told = max(self._newest_told, number)
             self._ledger.abandoned -= trial.abandoned
             run.in_flight.pop(number, None)
-            self._numbers[identity := self._identity(genes)].remove(number)
-            if not self._numbers[identity]:
-                del self._numbers[identity]
+            (equal := self._numbers[trial.identity]).remove(number)
+            if not equal:
+                del self._numbers[trial.identity]
         if trial and trial.flight:
             run.constrained |= outcome.violation > 0
             trial.flight.outcome = outcome
@@ -177,7 +179,8 @@ class AskedRunner:
 
     def _settle(self) -> None:
         """Once a noisy run has spent its budget, let it take the final mean."""
-        ledger, budget = self._ledger, self._session.plan.limits.evaluations
-        spent = not self._measured and ledger.evaluations + ledger.abandoned >= budget
-        if spent and (flight := self._next_flight()):
+        if self._measured:
+            return
+        spent = self._ledger.evaluations + self._ledger.abandoned
+        if spent >= self._session.plan.limits.evaluations and (flight := self._next_flight()):
             self._lanes.resume(flight)

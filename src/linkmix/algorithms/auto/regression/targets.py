@@ -3,6 +3,7 @@
 import numpy as np
 
 from linkmix.algorithms.auto.diagnosis.link import Link
+from linkmix.surrogates.targets import standardized
 
 _CLOSE = 0.15  # a fit with less error than this can tell the shape of the link
 _LARGEST = 1e150  # the squares of greater values overflow
@@ -15,7 +16,7 @@ class Targets:
         values = link(scores[:, 1]) if link else scores[:, 1]
         self.known = link and not scores[:, 0].any() and (np.abs(values) < _LARGEST).all()
         if link and self.known:
-            self.link, self.scale, self._values = link.name, values.std(), _standard(values)
+            self.link, (self._values, self.scale) = link.name, standardized(values)
             return
         from scipy.special import ndtri
 
@@ -23,7 +24,8 @@ class Targets:
         _, self._levels, self._counts = np.unique(fitness, return_inverse=True, return_counts=True)
         # A sum of many terms is nearly normal, so its ranks alone nearly give its values.
         shares = (np.cumsum(self._counts) - self._counts / 2) / len(scores)
-        self.link, self.scale, self._values = "ranks", 1.0, _standard(ndtri(shares)[self._levels])
+        self.link, self.scale = "ranks", 1.0
+        self._values, _ = standardized(ndtri(shares)[self._levels])
 
     def matching(self, predictions: np.ndarray, error: float) -> np.ndarray:
         """The values to fit next: once the fit is close, the rising function nearest to it."""
@@ -32,8 +34,4 @@ class Targets:
         from scipy.optimize import isotonic_regression
 
         means = np.bincount(self._levels, predictions) / self._counts
-        return _standard(isotonic_regression(means, weights=self._counts).x[self._levels])
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / (values.std() or 1.0)
+        return standardized(isotonic_regression(means, weights=self._counts).x[self._levels])[0]
