@@ -31,6 +31,7 @@ from sklearn.tree import DecisionTreeClassifier
 from linkmix.integrations.sklearn import FeatureSelector
 
 ROWS = 300  # for training; the others are held out
+MOST_SEQUENTIAL = 1000  # features; each of that selector's steps takes five fits for each one
 
 
 def classes(features, **settings):
@@ -68,6 +69,8 @@ def measure(task, method, seed):
     X, X_test, y, y_test = train_test_split(*load(seed), train_size=ROWS, random_state=seed)
     scale = StandardScaler().fit(X).transform
     X, X_test, fits = scale(X), scale(X_test), []
+    if method == "Sequential" and X.shape[1] > MOST_SEQUENTIAL:
+        return X.shape[1], *[np.nan] * 4
 
     def scoring(*arguments):
         fits.append(1)

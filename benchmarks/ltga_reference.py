@@ -40,18 +40,21 @@ class WholeGenerations:
                 return
 
 
+def online_costs(instance, runs, size=None):
+    """Evaluations of the solved runs: to the end of their generation, and to their first hit."""
+    algorithm = WholeGenerations(instance.goal, size)
+    results = (instance.solve(algorithm=algorithm, seed=seed, cache=False) for seed in range(runs))
+    solved = [result for result in results if result.fun >= instance.goal]
+    return np.transpose([(result.nfev, result.history[-1].evaluations) for result in solved])
+
+
 if __name__ == "__main__":
     print("| Problem | n | Solved, Java | Solved | Java | Whole generations | To the first hit |")
     for kind, length, size, runs, successes, evaluations in REFERENCE:
         problem = generate(kind, length)
-        instance = Instance.of(problem, problem.optimum)
-        algorithm = WholeGenerations(instance.goal, size)
-        results = (instance.solve(algorithm=algorithm, seed=seed) for seed in range(runs))
-        solved = [result for result in results if result.fun >= instance.goal]
-        whole = np.array([result.nfev for result in solved])
-        first = np.mean([result.history[-1].evaluations for result in solved])
+        whole, first = online_costs(Instance.of(problem, problem.optimum), runs, size)
         print(
-            f"| {kind}:{length} | {size or 'doubling'} | {successes} of {runs} | {len(solved)} "
+            f"| {kind}:{length} | {size or 'doubling'} | {successes} of {runs} | {len(whole)} "
             f"| {evaluations:,} | {whole.mean():,.0f} ± {whole.std() / len(whole) ** 0.5:,.0f} "
-            f"| {first:,.0f} |"
+            f"| {first.mean():,.0f} |"
         )

@@ -24,7 +24,7 @@ from linkmix.studies.paper2011.experiment import PAPER, PROBLEMS, SIZES
 from linkmix.studies.paper2011.variants import ALGORITHMS
 from linkmix.studies.study import Generated
 
-# Each verdict's measure, and the largest size at which ten readings are affordable.
+# Each verdict's measure, and the largest size at which all readings are affordable.
 AGAINST = {
     "trap5": {"LT-GOMEA beats MPM-GOMEA": (EVALUATIONS, 200)},
     "NK-S1": {
@@ -123,7 +123,8 @@ def verdict(claim, options, change=None, measure=EVALUATIONS, source=None, only=
     study = replace(PAPER, algorithms=algorithms, problems=problems, sizes=sizes)
     results = run_study(study, options.folder, workers=options.workers)
     measured = claim._replace(measure=claim.measure.replace(EVALUATIONS, measure))
-    return str(measured.judge(results, problem)).partition(" (up to")[0]
+    found = measured.judge(results, problem)
+    return f"{found.word}: {found.ratios}" if found.ratios else found.word
 
 
 def main():

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from ltga_reference import WholeGenerations
+from ltga_reference import online_costs
 from peer import header, row
 
 from linkmix.offline.runs import SPENT, stacked_runs
@@ -30,10 +30,7 @@ def models(case):
 
 def compare(case):
     instance = instance_of(case["kind"], LENGTH, case["instance"])
-    algorithm = WholeGenerations(instance.goal, None)
-    online = [instance.solve(algorithm=algorithm, seed=seed, cache=False) for seed in range(RUNS)]
-    first_hit = np.mean([result.history[-1].evaluations for result in online])
-    whole = np.mean([result.nfev for result in online])
+    whole, first_hit = online_costs(instance, RUNS).mean(axis=1)
     for name, sets in models(case).items():
         sets = tuple(map(tuple, sets))
         fixed = [

@@ -105,7 +105,7 @@ def test_probing_solves_a_chain_of_tables(curve, batch_size):
     target = curve(problem.optimum - 1e-5)
     counts = [
         evaluations(lambda x: curve(problem(x)), 40, target, batch_size=batch_size, seed=seed)
-        for seed in range(3)
+        for seed in range(5)
     ]
     assert np.median(counts) < 2500
 

@@ -45,27 +45,27 @@ class Claim(NamedTuple):
     def judge(self, results: Results, problem: str) -> "Verdict":
         found = [compare(results, problem, self.measure, *pair) for pair in self.pairs]
         if not all(found):
-            return Verdict(UNMEASURED, "", self.pairs)
+            return Verdict(UNMEASURED, "", "", self.pairs)
         ratios, reach = zip(*filter(None, found), strict=True)
         words = [*map(self.expected.judge, ratios)]
         word = next(each for each in (FAILS, UNDECIDED, HOLDS) if each in words)
         show = "{:+.1f}".format if self.measure.endswith(GROWTH) else _rounded
         values, lows, highs = zip(*ratios, strict=True)
         interval = f"[{show(min(lows))}, {show(max(highs))}]"
-        evidence = f"{_span(values, show)} {interval} (up to l = {_span(reach, str)})"
         doubtful = [pair for pair, each in zip(self.pairs, words, strict=True) if each != HOLDS]
-        return Verdict(word, evidence, doubtful)
+        return Verdict(word, f"{_span(values, show)} {interval}", _span(reach, str), doubtful)
 
 
 class Verdict(NamedTuple):
     """What the measurements say about a claim on one problem."""
 
     word: str
-    evidence: str
+    ratios: str  # with their interval
+    reach: str  # the largest sizes that were compared
     doubtful: Sequence[tuple[str, str]]  # the pairs for which the claim is not shown to hold
 
     def __str__(self) -> str:
-        return f"{self.word}: {self.evidence}" if self.evidence else self.word
+        return f"{self.word}: {self.ratios} (up to l = {self.reach})" if self.ratios else self.word
 
 
 def against(firsts: str | Sequence[str], seconds: str | Sequence[str]) -> list[tuple[str, str]]:
