@@ -98,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="tasks or groups; default: all")
     parser.add_argument("--tables", type=Path, help="a folder of measured tables, as .npz")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--runs", type=int, default=33)
     parser.add_argument("--peers", nargs="+", default=[*peers], choices=peers)
     parser.add_argument("--batch-size", type=int)
     parser.add_argument("--without", nargs="*", default=[], help="moves to switch off")

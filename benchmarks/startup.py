@@ -13,10 +13,10 @@ from statistics import median
 from peer import header, row
 
 NUMBA = [sys.executable, "-c", "import numba; numba.njit(lambda: None)()"]
-SOLVE = [sys.executable, "-m", "linkmix", "solve", "trap:50"]
+SOLVE = [sys.executable, "-m", "linkmix", "solve", "trap:50", "--seed", "1"]
 TUNE = """import linkmix
 space = {"a": linkmix.Real(0, 1), "b": ["x", "y", "z"]}
-linkmix.minimize(lambda x: x["a"] + (x["b"] == "y"), space, max_evaluations=30)"""
+linkmix.minimize(lambda x: x["a"] + (x["b"] == "y"), space, max_evaluations=30, seed=1)"""
 COMMANDS = {
     "`import linkmix`": [sys.executable, "-c", "import linkmix"],
     "`linkmix --help`": [sys.executable, "-m", "linkmix", "--help"],
