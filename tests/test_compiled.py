@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from numba.extending import overload
 
-from linkmix.compiled import Floats, Stream, Struct, below, clock, kernel, sources, struct
+from linkmix.compiled import Floats, Stream, Struct, below, clock, helper, kernel, sources, struct
 from linkmix.compiled.numba_internals import NumbaError, c_function, keep_on_disk
 from linkmix.compiled.vectors import (
     WIDTH,
@@ -128,6 +128,15 @@ def test_a_kernel_cannot_allocate():
 
     with pytest.raises(NumbaError, match="zeros"):
         kernel(allocate).run(Stream())
+
+
+def test_a_helper_is_assembled_only_inside_its_caller():
+    @helper
+    def tripled(number):
+        return 3 * number
+
+    assert numba.njit(lambda number: tripled(number))(5) == 15
+    assert not re.search(r"^\s+retq?$", tripled.inspect_asm(tripled.signatures[0]), re.M)
 
 
 def compiled_with(action):
