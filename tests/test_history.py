@@ -116,11 +116,19 @@ def test_mistakes_in_data(data, cause):
         linkmix.maximize(sum, 2, data=data)
 
 
-def test_a_slow_run_without_a_budget_says_when_it_stops(capsys, monkeypatch):
+@pytest.mark.parametrize(
+    ("target", "ending"),
+    [
+        (None, "stalls, after 140,00"),
+        (1, "reaches the target or the known optimum, or else stalls"),
+    ],
+)
+def test_a_slow_run_without_a_budget_says_when_it_stops(capsys, monkeypatch, target, ending):
     calls = []
     monkeypatch.setattr("linkmix.engine.ledger.clock", lambda: float(len(calls)))
-    linkmix.maximize(lambda x: calls.append(x) or 0, 70, callback=lambda _: len(calls) > 1)
-    assert "until it stalls, after 140,00" in capsys.readouterr().err
+    keywords = {"target": target, "callback": lambda _: len(calls) > 1}
+    linkmix.maximize(lambda x: calls.append(x) or 0, 70, **keywords)
+    assert f"until it {ending}" in capsys.readouterr().err
 
 
 def test_a_missing_value_in_a_frame_is_a_failure():

@@ -1,5 +1,6 @@
 """Telling the user when a slow run without a budget will stop."""
 
+import math
 import sys
 from datetime import timedelta
 
@@ -24,6 +25,8 @@ class StopNotice:
         if ledger.history.cache and ledger.space.volume < count:
             count = int(ledger.space.volume)
             ending = f"has tried all {count:,} solutions"
+        if not math.isnan(ledger.limits.goal):
+            ending = f"reaches the target or the known optimum, or else {ending}"
         if pace * count > _LONG and ledger.limits.patience < NO_LIMIT:
             self._due = False
             duration = timedelta(seconds=round(min(pace * count, 1e12)))
