@@ -182,7 +182,7 @@ class Campaign:
 
     def tell(self, trial: int | None, genes: np.ndarray, outcome: Outcome) -> None:
         """Store an outcome, and then let the search hear of it."""
-        self._log(new := [Entry(self._numbers_taken + 1, pack(genes), outcome, trial)])
+        self._log(new := self._numbered([(trial, genes, outcome)]))
         self.asked_at.pop(trial or 0, None)
         self.runner.tell(trial, genes, outcome)
         self._average_replicates(new)

@@ -1,6 +1,7 @@
 """What a sum is fitted to: the objective's values, or a rising function of them."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from linkmix.algorithms.auto.diagnosis.link import Link
 from linkmix.surrogates.targets import standardized
@@ -18,8 +19,6 @@ class Targets:
         if link and self.known:
             self.link, (self._values, self.scale) = link.name, standardized(values)
             return
-        from scipy.special import ndtri
-
         fitness = np.ascontiguousarray(scores).view(complex)[:, 0]
         _, self._levels, self._counts = np.unique(fitness, return_inverse=True, return_counts=True)
         # A sum of many terms is nearly normal, so its ranks alone nearly give its values.
